@@ -57,16 +57,17 @@ it("refuses a model that has no server", async () => {
   expect([code, stderr]).toEqual([2, expect.stringMatching(/OPENAI_API_KEY.*OPENAI_BASE_URL/)]);
 });
 
-it("lends OPENAI_API_KEY to a model on loopback only while OPENAI_BASE_URL ties it to no other", async () => {
+it("sends OPENAI_API_KEY to a model on loopback only when the model names it", async () => {
   const suite = await project({});
-  suite.write({
-    "rehearse.yaml": { agent: { ...agent, base_url: suite.model.url }, tests: [helpTest("any")] },
-  });
-  await suite.rehearse(["run"], { OPENAI_BASE_URL: undefined });
-  await suite.rehearse(["run"], { OPENAI_BASE_URL: "http://127.0.0.1:9/v1" });
+  for (const key of [{}, { api_key_env: "OPENAI_API_KEY" }]) {
+    suite.write({
+      "rehearse.yaml": { agent: { ...agent, base_url: suite.model.url, ...key }, tests: [helpTest("any")] },
+    });
+    await suite.rehearse(["run"], { OPENAI_BASE_URL: undefined });
+  }
   expect(suite.model.requests.map(({ headers }) => headers.authorization)).toEqual([
-    "Bearer dummy-key",
     undefined,
+    "Bearer dummy-key",
   ]);
 });
 

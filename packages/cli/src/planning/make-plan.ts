@@ -5,7 +5,6 @@ import type { Problem } from "#core/problem";
 import type { Test } from "#core/schema/test";
 import { sizeProblem } from "#pipeline/start-run";
 import { Problems, Refusal } from "../refusal";
-import { lendKeyToLocalModels } from "./lend-key";
 import { modelServesAll } from "./override-settings";
 import { readRecordings } from "./read-recordings";
 import { type CastFlags, readSettings } from "./read-settings";
@@ -40,7 +39,7 @@ export function makePlan(source: Source, flags: PlanFlags, problems: Problems): 
   const { stopping, repeatOf } = readRepeating(settings, flags, problems);
   if (!settings.cast) throw problems.refusal();
 
-  const cast = flags.server ? settings.cast : lendKeyToLocalModels(settings.cast);
+  const { cast } = settings;
   const machine = {
     secrets: keeper.secrets,
     directory: source.directory,
