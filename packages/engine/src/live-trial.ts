@@ -20,7 +20,7 @@ export interface Progress {
   calledRealTool?: boolean;
   /** A real tool gave a secret, which only this process has. */
   holdsSecret?: boolean;
-  /** When a paused trial asked to go on, in epoch milliseconds. */
+  /** When a paused trial asked to go on, on the monotonic clock of the process that paused it. */
   dueAt?: number;
   /** Moves made. */
   steps: number;

@@ -1,11 +1,11 @@
 import { afterEach, beforeEach, expect, it, vi } from "vitest";
 import { judgedReply, simulation, spoken, startEngine, startService } from "#test/stand-in-trial";
 
-// Only the date is simulated: a slow call moves it forward, and so takes no real time.
-beforeEach(() => void vi.useFakeTimers({ toFake: ["Date"], shouldAdvanceTime: true }));
+// Only the clocks are simulated: a slow call moves them forward, and so takes no real time.
+beforeEach(() => void vi.useFakeTimers({ toFake: ["Date", "performance"], shouldAdvanceTime: true }));
 afterEach(() => void vi.useRealTimers());
 
-const takeSeconds = (seconds: number) => vi.setSystemTime(Date.now() + seconds * 1000);
+const takeSeconds = (seconds: number) => vi.advanceTimersByTime(seconds * 1000);
 
 type Attempt = Awaited<ReturnType<typeof startEngine>>["attempt"];
 

@@ -3,6 +3,7 @@ import type { Turn } from "#core/conversation";
 import type { Script } from "#core/script";
 import { type CheckResult, roles, type Transcript } from "#core/trial";
 import { keepSecrets } from "./assignments";
+import { monotonicNow } from "./calls/clock";
 import type { Network } from "./calls/network";
 import { type Conclusion, conclude, erroredBy } from "./conclude";
 import { converse } from "./converse";
@@ -38,7 +39,8 @@ export async function runTrial(network: Network, request: TrialRequest): Promise
     return finished(progress, [], erroredBy(fault), [], fault);
   }
   const secrets = new Secrets(network.host, script.secrets);
-  const window = { start: Date.now(), end: deadline - UNWINDING_MS };
+  const start = monotonicNow();
+  const window = { start, end: start + (deadline - Date.now()) - UNWINDING_MS };
   const trial = {
     script,
     progress,
@@ -113,16 +115,16 @@ function callsMade({ ledger }: Progress): number {
 function paused(progress: Progress, resumeInMs: number): TrialOutcome {
   return {
     kind: "paused",
-    place: JSON.stringify({ ...progress, dueAt: Date.now() + resumeInMs }),
+    place: JSON.stringify({ ...progress, dueAt: monotonicNow() + resumeInMs }),
     resumeInMs,
   };
 }
 
-/** Time spent in the queue past what the trial asked for is no silence of the endpoint's. */
+/** Moves the silence so far onto this process's clock. Time in the queue past what the trial asked for is none of it. */
 function resume(place: string): Progress {
   const progress: Progress = JSON.parse(place);
   const { attempts } = progress.ledger;
-  if (attempts && progress.dueAt) attempts.silentSince += Math.max(0, Date.now() - progress.dueAt);
+  if (attempts && progress.dueAt) attempts.silentSince += monotonicNow() - progress.dueAt;
   return progress;
 }
 

@@ -1,3 +1,4 @@
+import { monotonicNow } from "#engine/calls/clock";
 import type { Message, Queue, Receipt } from "#pipeline/ports";
 import type { Database, Statement } from "./database";
 
@@ -52,7 +53,7 @@ export class SqliteQueue implements Queue {
   }
 
   async send(messages: Message[]): Promise<void> {
-    const now = Date.now();
+    const now = monotonicNow();
     const rows = messages.map(({ group, body, delayMs }) => [
       group,
       body,
@@ -84,7 +85,7 @@ export class SqliteQueue implements Queue {
       } else {
         this.#delay(group, delivery, receipt.delayMs);
         await this.#database.write(() =>
-          this.#postpone.run(Math.ceil(Date.now() + receipt.delayMs), delivery.id),
+          this.#postpone.run(Math.ceil(monotonicNow() + receipt.delayMs), delivery.id),
         );
       }
     } finally {
@@ -127,7 +128,8 @@ export class SqliteQueue implements Queue {
     for (const { id, body, due_at } of rows) {
       group.cursor = id;
       const delivery = { id, group: name, body, failures: 0 };
-      if (due_at > Date.now()) this.#delay(group, delivery, due_at - Date.now());
+      const waitMs = due_at - monotonicNow();
+      if (waitMs > 0) this.#delay(group, delivery, waitMs);
       else group.ready.push(delivery);
     }
   }

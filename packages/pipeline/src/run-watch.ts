@@ -52,8 +52,9 @@ export class RunWatch {
     for (const run of this.#runs.keys()) this.stop(run);
   }
 
+  /** A look that lies in the future was made before the clock was set back. */
   #isStale({ lookedAt }: Watched): boolean {
-    return this.#services.now() - lookedAt >= LOOK_EVERY_MS;
+    return Math.abs(this.#services.now() - lookedAt) >= LOOK_EVERY_MS;
   }
 
   #watch(run: string): Watched {

@@ -78,7 +78,8 @@ async function sweepRun(services: Services, active: Item<ActiveRun>, owner?: str
   const records = recordsOf<ActiveRun>(services.table);
   const note = (data: ActiveRun, replaced = version) =>
     records.put({ ...activeKey(id), version: replaced + 1, data }, { version: replaced });
-  const stalled = now - seen.since >= STALL_MS * 2 ** Math.min(seen.repairs, MAX_DOUBLINGS);
+  // A note from the future was written before the clock was set back, so its age is unknown.
+  const stalled = Math.abs(now - seen.since) >= STALL_MS * 2 ** Math.min(seen.repairs, MAX_DOUBLINGS);
 
   const run = await getRun(services.table, id);
   if (!run) {

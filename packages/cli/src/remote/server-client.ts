@@ -47,14 +47,15 @@ export class ServerClient {
 
   /** Throws a Refusal when the server refuses or stays away. Answers are our own server's, so they are not parsed. */
   async ask<Answer>(method: "GET" | "POST", path: string, request: Request = {}): Promise<Answer> {
-    const giveUpAt = Date.now() + (request.patienceMs ?? this.#patienceMs);
+    const giveUpAt = performance.now() + (request.patienceMs ?? this.#patienceMs);
     for (let pauseMs = 200; ; pauseMs = Math.min(pauseMs * 2, LONGEST_PAUSE_MS)) {
       const outcome = await this.#attempt(method, path, request);
       if ("answer" in outcome) {
         this.#patienceMs = OUTAGE_MS;
         return outcome.answer as Answer;
       }
-      if (Date.now() + pauseMs > giveUpAt) throw new Refusal(`Cannot reach ${this.url}: ${outcome.outage}.`);
+      if (performance.now() + pauseMs > giveUpAt)
+        throw new Refusal(`Cannot reach ${this.url}: ${outcome.outage}.`);
       await sleep(pauseMs, undefined, { signal: this.signal });
     }
   }

@@ -27,8 +27,8 @@ let quietUntil = 0;
 /** A full disk fails every write alike, so it is told once a minute, and without a stack. */
 function reportFault(error: unknown): void {
   const ofStore = error instanceof StoreError;
-  if (ofStore && Date.now() < quietUntil) return;
-  if (ofStore) quietUntil = Date.now() + 60_000;
+  if (ofStore && performance.now() < quietUntil) return;
+  if (ofStore) quietUntil = performance.now() + 60_000;
   console.error(new Date().toISOString(), ofStore ? error.message : error);
 }
 

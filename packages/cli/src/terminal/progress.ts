@@ -16,19 +16,19 @@ export interface Progress {
 export function startProgress(): Progress {
   const { stderr } = process;
   const live = stderr.isTTY && process.env.TERM !== "dumb" && !process.env.CI;
-  const started = Date.now();
+  const started = performance.now();
   let logged = started;
   return {
     update({ passed, failed, errored, skipped, total }) {
       const done = passed + failed + errored + skipped;
       const state = done > 0 ? `: ${tally({ passed, failed, errored, skipped })}` : "";
-      const text = `${grouped(done)}/${grouped(total)} trials${state} (${duration(Date.now() - started)})`;
+      const text = `${grouped(done)}/${grouped(total)} trials${state} (${duration(performance.now() - started)})`;
       if (live) {
         const filled = Math.floor((BAR_WIDTH * done) / Math.max(total, 1));
         const bar = paint.cyan("━".repeat(filled)) + paint.dim("─".repeat(BAR_WIDTH - filled));
         stderr.write(`${CLEAR_LINE}${bar} ${text.slice(0, (stderr.columns || 80) - BAR_WIDTH - 2)}`);
-      } else if (Date.now() - logged >= LOG_EVERY_MS) {
-        logged = Date.now();
+      } else if (performance.now() - logged >= LOG_EVERY_MS) {
+        logged = performance.now();
         stderr.write(`${text}\n`);
       }
     },

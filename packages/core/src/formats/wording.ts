@@ -32,7 +32,8 @@ export function duration(milliseconds: number): string {
 }
 
 export function elapsedMs(report: Report): number {
-  return Date.parse(report.finished_at) - Date.parse(report.started_at);
+  // The clock may have been set back during the run.
+  return Math.max(0, Date.parse(report.finished_at) - Date.parse(report.started_at));
 }
 
 /** Passes over graded trials, such as "4/5". */

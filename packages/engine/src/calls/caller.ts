@@ -1,10 +1,11 @@
 import { noUsage, type Usage } from "#core/trial";
 import { Secrets } from "../secrets";
+import { monotonicNow } from "./clock";
 import type { Network } from "./network";
 
 /** The failed attempts at one call. */
 export interface Attempts {
-  /** When the call began, or the endpoint last answered anyone, in epoch milliseconds. */
+  /** When the call began, or the endpoint last answered anyone, on the monotonic clock. */
   silentSince: number;
   failures: number;
   timeouts: number;
@@ -24,13 +25,13 @@ export interface Caller {
   secrets: Secrets;
   signal: AbortSignal;
   ledger: Ledger;
-  /** When this stretch of the trial began, and by when it must end, in epoch milliseconds. */
+  /** When this stretch of the trial began, and by when it must end, on the monotonic clock. */
   window: { start: number; end: number };
 }
 
 /** For calls that belong to no trial. One that cannot start in time throws a Pause. */
 export function sideCaller(network: Network, signal: AbortSignal, patienceMs: number): Caller {
-  const start = Date.now();
+  const start = monotonicNow();
   return {
     network,
     signal,

@@ -1,4 +1,5 @@
 import { setAlarm } from "./alarm";
+import { monotonicNow } from "./clock";
 import { Level, type LevelRange } from "./level";
 import { Pace, type Sending } from "./pace";
 
@@ -20,9 +21,9 @@ const REORDERING_MS = 50;
 
 /** Admits calls to one server, first come first served, at the level and pace that it can take. */
 export class Endpoint {
-  /** Epoch milliseconds, or 0 if it has never answered. */
+  /** On the monotonic clock, or 0 if it has never answered. */
   lastAnswerAt = 0;
-  lastUsedAt = Date.now();
+  lastUsedAt = monotonicNow();
   /** Calls that are sleeping before another attempt. */
   resting = 0;
   /** Calls that failed for good with no answer in between, by who made them. */
@@ -57,7 +58,7 @@ export class Endpoint {
 
   /** Undefined if the signal aborts, or no slot comes up by `latest`. */
   async enter(signal: AbortSignal, latest: number): Promise<Slot | undefined> {
-    const now = Date.now();
+    const now = monotonicNow();
     if (Math.max(now, this.readyAt) > latest) return undefined;
     if (this.#waiting.size === 0 && this.#hasRoom() && this.readyAt <= now) return this.#admit(now);
     return new Promise((resolve) => {
@@ -74,7 +75,7 @@ export class Endpoint {
   }
 
   leave(slot: Slot, outcome: SlotOutcome): void {
-    const now = Date.now();
+    const now = monotonicNow();
     const { sentAt } = slot.sending;
     this.lastUsedAt = now;
     this.#inFlight.delete(slot);
@@ -112,7 +113,7 @@ export class Endpoint {
   }
 
   #admitWaiting(): void {
-    const now = Date.now();
+    const now = monotonicNow();
     for (const settle of this.#waiting) {
       if (!this.#hasRoom()) return;
       if (this.readyAt > now) {

@@ -1,6 +1,7 @@
 import { type Culprit, Fault, Pause, Trouble } from "../fault";
 import { setAlarm } from "./alarm";
 import type { Caller } from "./caller";
+import { monotonicNow } from "./clock";
 import type { Endpoint, Slot, SlotOutcome } from "./endpoint";
 import type { Reply } from "./exchange";
 import type { CalleeKind } from "./network";
@@ -34,7 +35,7 @@ export async function makeCall<Value>(
   const isOurRequest = call.culprit.blame === "judge" || call.culprit.blame === "simulator";
   // Keeping back the whole timeout would stall a worker that has little more time than that.
   const latestStart = window.end - Math.min(call.timeoutMs, (window.end - window.start) / 3);
-  ledger.attempts ??= { silentSince: Date.now(), failures: 0, timeouts: 0 };
+  ledger.attempts ??= { silentSince: monotonicNow(), failures: 0, timeouts: 0 };
   const { attempts } = ledger;
 
   for (;;) {
@@ -44,7 +45,7 @@ export async function makeCall<Value>(
     signal.throwIfAborted();
     // Kept in the ledger, since the next worker may know nothing of this endpoint.
     attempts.silentSince = Math.max(attempts.silentSince, endpoint.lastAnswerAt);
-    if (!attempt) throw new Pause(Math.max(0, Math.ceil(endpoint.readyAt - Date.now())));
+    if (!attempt) throw new Pause(Math.max(0, Math.ceil(endpoint.readyAt - monotonicNow())));
     if ("value" in attempt) {
       ledger.attempts = undefined;
       endpoint.failing.delete(user);
@@ -55,7 +56,7 @@ export async function makeCall<Value>(
     const { trouble, retryAfterMs } = attempt;
     const move = nextMove(
       { callee: call.callee, user, isOurRequest, trouble, retryAfterMs, attempts, endpoint },
-      Date.now(),
+      monotonicNow(),
     );
     if ("fatal" in move) {
       ledger.attempts = undefined;
@@ -64,7 +65,7 @@ export async function makeCall<Value>(
       throw new Fault(call.culprit, { kind: trouble.kind, message }, move.fatal);
     }
     ledger.retries += 1;
-    if (Date.now() + move.retryInMs > latestStart) throw new Pause(Math.ceil(move.retryInMs));
+    if (monotonicNow() + move.retryInMs > latestStart) throw new Pause(Math.ceil(move.retryInMs));
     endpoint.resting += 1;
     await new Promise<void>((resolve) => setAlarm(signal, move.retryInMs, resolve));
     endpoint.resting -= 1;
@@ -84,7 +85,7 @@ async function attemptIn<Value>(slot: Slot, endpoint: Endpoint, caller: Caller, 
 
 async function sendInTime(slot: Slot, { signal, window }: Caller, call: Call<unknown>) {
   const controller = new AbortController();
-  const remainingMs = () => Math.min(slot.clockStart + call.timeoutMs, window.end) - Date.now();
+  const remainingMs = () => Math.min(slot.clockStart + call.timeoutMs, window.end) - monotonicNow();
   const check = () => {
     if (signal.aborted || remainingMs() <= 0) controller.abort();
     else cancel = setAlarm(signal, remainingMs(), check);
@@ -96,9 +97,10 @@ async function sendInTime(slot: Slot, { signal, window }: Caller, call: Call<unk
   } finally {
     cancel();
   }
+  const leftSecs = Math.round(window.end - slot.sending.sentAt) / 1000;
   const setting = call.callee === "tool" ? "response_timeout_secs" : "timeout_secs";
   return slot.clockStart + call.timeoutMs > window.end
-    ? new Trouble("cut_off", `no answer in the ${(window.end - slot.sending.sentAt) / 1000} s that were left`)
+    ? new Trouble("cut_off", `no answer in the ${leftSecs} s that were left`)
     : new Trouble("timeout", `no answer in ${call.timeoutMs / 1000} s`, `Its ${setting} sets the limit.`);
 }
 

@@ -1,5 +1,6 @@
 import type { Dispatcher } from "undici";
 import type { Host } from "../engine";
+import { monotonicNow } from "./clock";
 import { Endpoint } from "./endpoint";
 import type { LevelRange } from "./level";
 
@@ -68,5 +69,5 @@ export class Network {
 }
 
 function isForgotten(endpoint: Endpoint): boolean {
-  return !endpoint.busy && Date.now() > Math.max(endpoint.lastUsedAt, endpoint.readyAt) + FORGET_AFTER_MS;
+  return !endpoint.busy && monotonicNow() > Math.max(endpoint.lastUsedAt, endpoint.readyAt) + FORGET_AFTER_MS;
 }

@@ -43,7 +43,7 @@ async function run(server: Server, { trials, callee = "model", concurrency }: Wo
   let open = 0;
 
   async function send(abort: AbortSignal): Promise<Reply | Trouble> {
-    const sentAt = Date.now();
+    const sentAt = performance.now();
     tally.calls += 1;
     tally.peak = Math.max(tally.peak, ++open);
     const aborted = new Promise<void>((resolve) => abort.addEventListener("abort", () => resolve()));
@@ -51,7 +51,7 @@ async function run(server: Server, { trials, callee = "model", concurrency }: Wo
     open -= 1;
     if (answer?.status === 429) tally.refused += 1;
     if (!answer) return new Trouble("timeout", "abandoned");
-    return { headers: {}, ...answer, text: "", latencyMs: Date.now() - sentAt };
+    return { headers: {}, ...answer, text: "", latencyMs: performance.now() - sentAt };
   }
 
   async function trial() {
@@ -320,5 +320,39 @@ describe("a faulty provider", () => {
     const { faults, seconds } = await run(async () => ({ status: 500 }), { trials: 10_000 });
     expect(faults.at(-1)?.fatal).toBe(true);
     expect(seconds).toBeLessThan(150);
+  });
+});
+
+describe.each([
+  ["back", -86_400_000],
+  ["forward", 86_400_000],
+])("a wall clock that steps %s a day", (_name, stepMs) => {
+  /** Steps the clock during the 20th call, and gives the time that really passed. */
+  async function runAcrossStep(server: Server, workload: Workload) {
+    let calls = 0;
+    const start = performance.now();
+    const tally = await run(() => {
+      if (++calls === 20) vi.setSystemTime(Date.now() + stepMs);
+      return server();
+    }, workload);
+    return { ...tally, seconds: (performance.now() - start) / 1000 };
+  }
+
+  it("neither holds calls back nor times them out", async () => {
+    const { faults, retries, seconds } = await runAcrossStep(
+      after(() => 200),
+      { trials: 50 },
+    );
+    expect([faults, retries]).toEqual([[], 0]);
+    expect(seconds).toBeLessThan(10);
+  });
+
+  it("leaves a call that hangs its own deadline", async () => {
+    let calls = 0;
+    const hangsOnce: Server = () => (++calls === 20 ? never() : after(() => 200)());
+    const { faults, retries, seconds } = await runAcrossStep(hangsOnce, { trials: 50 });
+    expect([faults, retries]).toEqual([[], 1]);
+    expect(seconds).toBeGreaterThan(60);
+    expect(seconds).toBeLessThan(70);
   });
 });

@@ -9,11 +9,19 @@ const LONGEST_QUEUE_DELAY_MS = 900_000;
 const LEASE_MS = 2 * TIMEOUT_MS;
 const TURN_MS = 1000;
 const ATTEMPTS_KEPT = 20;
+/** Workers' clocks may differ by this much. */
+const CLOCK_SKEW_MS = 5000;
+
+/** Workers share `due_at`, so it is on the wall clock. If that is set back, an early attempt is the lesser harm. */
+function waitMs({ attempts, created_at, due_at }: Delivery, now: number): number {
+  const wasSetBack = now < (attempts.at(-1)?.at ?? created_at) - CLOCK_SKEW_MS;
+  return wasSetBack ? 0 : Math.max(due_at - now, 0);
+}
 
 /** A long wait hands the same message back many times: Lambda cuts a chain of new ones at about 16. */
 function receiptFor(delivery: Delivery | undefined, now: number): Receipt {
   if (delivery?.status !== "pending") return { kind: "done" };
-  return { kind: "later", delayMs: Math.min(Math.max(delivery.due_at - now, 0), LONGEST_QUEUE_DELAY_MS) };
+  return { kind: "later", delayMs: Math.min(waitMs(delivery, now), LONGEST_QUEUE_DELAY_MS) };
 }
 
 function afterAttempt(delivery: Delivery, sent: Sent | undefined, now: number): Delivery {
@@ -44,7 +52,7 @@ export async function deliver(
 ): Promise<Receipt> {
   const item = await getDelivery(services.table, id);
   const now = services.now();
-  if (item?.data.status !== "pending" || item.data.due_at > now) return receiptFor(item?.data, now);
+  if (item?.data.status !== "pending" || waitMs(item.data, now) > 0) return receiptFor(item?.data, now);
 
   const leased = { ...item.data, sending: true, tries: item.data.tries + 1, due_at: now + LEASE_MS };
   if ((await mustWait(services, leased)) || !(await saveDelivery(services, leased, item.version))) {

@@ -232,3 +232,12 @@ test("a token that GitHub's answer repeats is masked in the log", async () => {
   await Promise.all(jobs.map((job) => worker.handle(job)));
   expect((await log())[0]?.attempts[0]?.error).toBe("HTTP 401 Bearer [redacted]");
 });
+
+test("a delivery does not wait for a clock that was set back to catch up", async () => {
+  const { subscribe, stoppedRun, drain, received, clock } = await setUp();
+  await subscribe("all");
+  await (await stoppedRun()).finish();
+  clock.now -= 60 * MINUTE;
+  expect(await drain()).toEqual([]);
+  expect(received).toHaveLength(1);
+});

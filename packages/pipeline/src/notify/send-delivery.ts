@@ -79,6 +79,7 @@ export async function sendDelivery(
   closing: AbortSignal,
 ): Promise<Sent | undefined> {
   const at = services.now();
+  const start = performance.now();
   const envelope = await address(services, courier, delivery);
   if (!envelope) return undefined;
   if (envelope instanceof Error)
@@ -90,7 +91,7 @@ export async function sendDelivery(
   const request = { url, method: "POST", headers, body: delivery.body };
   const reply = await exchange(courier.dispatcher, request, AbortSignal.any([closing, timeout]));
 
-  const attempt = { at, duration_ms: services.now() - at };
+  const attempt = { at, duration_ms: Math.round(performance.now() - start) };
   const quote = (text: string) => oneLine(text.replaceAll(secret, "[redacted]"), LONGEST_ERROR);
   if (reply instanceof Trouble) {
     const error = timeout.aborted ? `No answer in ${TIMEOUT_MS / 1000} s.` : quote(reply.message);
