@@ -98,7 +98,7 @@ async function askThrough(
     timeoutMs: (model.timeout_secs ?? defaultTimeoutSecs[role]) * 1000,
     send(signal) {
       const post = (body: string) => exchange(dispatcher, { url, method: "POST", headers, body }, signal);
-      return withClient(signal, post, (client) => api.send(client, model, prompt, { signal }));
+      return withClient(post, (client, options) => api.send(client, model, prompt, options));
     },
     read,
   });
