@@ -4,6 +4,7 @@ import type { Blame, Cause } from "#core/trial";
 const wording = {
   unreachable: "could not be reached",
   unsendable: "could not be called",
+  untrusted: "has a certificate that is not trusted",
   timeout: "timed out",
   cut_off: "outlasted the worker's time",
   dropped: "closed the connection",

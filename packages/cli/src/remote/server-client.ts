@@ -1,9 +1,12 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { request as send } from "undici";
 import { errorSchema } from "#api/api-error";
 import { oneLine } from "#core/formats/plain-text";
 import { parseJson } from "#core/json";
+import { createDispatcher } from "#engine/calls/dispatcher";
+import { failureToConnect } from "#engine/calls/exchange";
 import { variable } from "../host";
-import { describeError, Refusal } from "../refusal";
+import { Refusal } from "../refusal";
 
 const REQUEST_TIMEOUT_MS = 60_000;
 const LONGEST_PAUSE_MS = 5000;
@@ -25,6 +28,7 @@ export interface Request {
 export class ServerClient {
   readonly url: string;
   readonly #key: string;
+  readonly #dispatcher = createDispatcher();
   readonly #closing = new AbortController();
   #patienceMs = FIRST_CONTACT_MS;
 
@@ -70,29 +74,32 @@ export class ServerClient {
     { body, idempotencyKey, patienceMs }: Request,
   ): Promise<Outcome> {
     try {
-      const response = await fetch(this.url + path, {
+      // It follows no redirect, as it must not: a body may hold the suite's secrets.
+      const response = await send(this.url + path, {
+        dispatcher: this.#dispatcher,
         method,
         headers: {
           authorization: `Bearer ${this.#key}`,
           "content-type": "application/json",
+          "user-agent": "rehearse",
           ...(idempotencyKey && { "idempotency-key": idempotencyKey }),
         },
         body: JSON.stringify(body),
-        // A body may hold the suite's secrets.
-        redirect: "manual",
         signal: AbortSignal.any([this.signal, AbortSignal.timeout(patienceMs ?? REQUEST_TIMEOUT_MS)]),
       });
-      return this.#read(response, parseJson(await response.text()));
+      return this.#read(response.statusCode, parseJson(await response.body.text()));
     } catch (error) {
-      if (error instanceof Refusal) throw error;
-      const cause = error instanceof Error && error.cause ? error.cause : error;
-      return { outage: oneLine(describeError(cause).replaceAll(this.#key, "[redacted]")) || "no connection" };
+      if (error instanceof Refusal || !(error instanceof Error)) throw error;
+      const { kind, message, remedy } = failureToConnect(error);
+      const outage = oneLine(message.replaceAll(this.#key, "[redacted]")) || "no connection";
+      if (kind !== "untrusted") return { outage };
+      throw new Refusal(`Cannot trust the certificate of ${this.url}: ${outage}. ${remedy ?? ""}`.trim());
     }
   }
 
-  #read({ status, ok }: Response, json: unknown): Outcome {
+  #read(status: number, json: unknown): Outcome {
     if (status >= 500 || status === 408 || status === 429) return { outage: `HTTP ${status}` };
-    if (ok && json !== undefined) return { answer: json };
+    if (status < 300 && json !== undefined) return { answer: json };
     const detail = errorSchema.safeParse(json).data?.detail;
     if (!detail) throw new Refusal(`${this.url} does not answer as a Rehearse server does (HTTP ${status}).`);
     const messages = Array.isArray(detail) ? detail.map(({ msg }) => msg) : [detail.message];

@@ -20,7 +20,7 @@ export interface Reply {
 export const LARGEST_REPLY_MB = 8;
 const MOST_REDIRECTS = 3;
 
-/** Failures to connect that may pass. Others, such as a bad certificate or a barred address, will not. */
+/** Failures to connect that may pass. Others, such as a barred address, will not. */
 const passingCodes = new Set([
   "ECONNREFUSED",
   "ECONNRESET",
@@ -34,6 +34,12 @@ const passingCodes = new Set([
   "UND_ERR_CONNECT_TIMEOUT",
   "UND_ERR_SOCKET",
 ]);
+
+/** undici's codes for a proxy that refused a tunnel, and for one that hung up. */
+const proxyCodes = new Set(["UND_ERR_ABORTED", "UND_ERR_PRX_CONN"]);
+/** OpenSSL's codes for a certificate whose issuer is unknown, and for one that no issuer could make good. */
+const unknownIssuer = /SELF_SIGNED_CERT|^UNABLE_TO_(GET_ISSUER_CERT|VERIFY_LEAF)|^CERT_UNTRUSTED/;
+const badCertificate = /^CERT_|^ERR_TLS_CERT_|^UND_ERR_PRX_TLS/;
 
 const decoder = new TextDecoder();
 
@@ -127,7 +133,21 @@ function dispatch(
   });
 }
 
-function failureToConnect(error: NodeJS.ErrnoException): Trouble {
+export function failureToConnect(error: NodeJS.ErrnoException): Trouble {
   const code = error.code ?? "";
-  return new Trouble(passingCodes.has(code) ? "unreachable" : "unsendable", error.message || code);
+  const detail = error.message || code;
+  if (unknownIssuer.test(code)) {
+    const remedy =
+      "To trust its issuer, set NODE_EXTRA_CA_CERTS to a PEM file with the issuer's certificate.";
+    return new Trouble("untrusted", detail, remedy);
+  }
+  if (badCertificate.test(code)) return new Trouble("untrusted", detail);
+  if (proxyCodes.has(code)) {
+    return new Trouble(
+      "unreachable",
+      detail,
+      "Check HTTPS_PROXY and HTTP_PROXY, or list the host in NO_PROXY.",
+    );
+  }
+  return new Trouble(passingCodes.has(code) ? "unreachable" : "unsendable", detail);
 }

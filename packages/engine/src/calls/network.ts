@@ -49,10 +49,7 @@ export class Network {
   /** Only the host's own endpoint is trusted. Every address that a user gave goes through the host's guard. */
   async dispatcher(address: "host" | "user"): Promise<Dispatcher> {
     if (address === "user" && this.host.dispatcher) return this.host.dispatcher;
-    // A request sent just as the server closes an idle connection looks like a crash. Some close after 2 seconds.
-    this.#pool ??= import("undici/lib/dispatcher/agent.js").then(
-      ({ default: Agent }) => new Agent({ keepAliveTimeout: 1000 }),
-    );
+    this.#pool ??= import("./dispatcher").then(({ createDispatcher }) => createDispatcher());
     return this.#pool;
   }
 

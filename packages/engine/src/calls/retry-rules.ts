@@ -12,7 +12,7 @@ const retried: Record<CalleeKind, FaultKind[]> = {
   agent: ["rate_limit", "unreachable"],
   tool: [],
 };
-const fatalKinds: FaultKind[] = ["bad_key", "no_quota", "unknown_model", "missing"];
+const fatalKinds: FaultKind[] = ["bad_key", "no_quota", "unknown_model", "missing", "untrusted"];
 
 const MOST_FAILURES = 7;
 const MOST_REJECTIONS = 10;

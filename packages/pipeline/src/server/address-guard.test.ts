@@ -1,9 +1,13 @@
 import { isIP } from "node:net";
 import { buildConnector } from "undici";
-import { expect, onTestFinished, test } from "vitest";
+import { beforeEach, expect, onTestFinished, test } from "vitest";
 import { exchange } from "#engine/calls/exchange";
+import { startProxy, useProxyVariables } from "#test/stand-in-proxy";
 import { startStandInServer } from "#test/stand-in-server";
 import { createAddressGuard, type GuardOptions } from "./address-guard";
+
+// A proxy of the machine that runs these tests must not be asked for their addresses.
+beforeEach(() => useProxyVariables({}));
 
 const answers = (...addresses: string[]) => addresses.map((address) => ({ address, family: isIP(address) }));
 
@@ -123,4 +127,45 @@ test("a name whose answer changes is checked again after a redirect", async () =
   })("http://agent.test/first");
   expect(outcome).toMatchObject({ message: expect.stringContaining("a private or loopback address") });
   expect(paths).toEqual(["/first"]);
+});
+
+test.each([
+  ["http://10.1.2.3/", []],
+  ["https://[fd12::1]/", []],
+  ["https://agent.test/", ["93.184.216.34", "10.0.0.1"]],
+  ["http://agent.test:8080/", ["127.0.0.1"]],
+])("a proxy is not asked for %s, which leads to a private address", async (url, resolved) => {
+  const proxy = await startProxy({});
+  useProxyVariables({ HTTP_PROXY: proxy.url });
+  expect((await dialled(url, false, resolved)).message).toContain("a private or loopback address");
+  expect(proxy.tunnels).toEqual([]);
+});
+
+test("a proxy is asked for the address that was checked, and the server still sees its name", async () => {
+  const server = await startStandInServer(({ headers }) => ({ body: headers.host }));
+  onTestFinished(server.close);
+  const proxy = await startProxy({ "93.184.216.34:80": server.url });
+  useProxyVariables({ HTTP_PROXY: proxy.url });
+  const resolve = async () => answers("2606:2800:220:1::1", "93.184.216.34");
+  const dial: GuardOptions["dial"] = (_target, _checked, done) => done(new Error("not proxied"), null);
+  expect(await get({ allowPrivate: false, resolve, dial })("http://agent.test/")).toMatchObject({
+    text: "agent.test",
+  });
+  expect(proxy.tunnels).toEqual(["93.184.216.34:80"]);
+});
+
+test("a host in NO_PROXY is dialled directly, and still checked", async () => {
+  const proxy = await startProxy({});
+  useProxyVariables({ HTTPS_PROXY: proxy.url, NO_PROXY: "other.test,.inside.test" });
+  const url = "https://agent.inside.test/";
+  expect((await dialled(url, true, ["10.0.0.1"])).addresses).toEqual(["10.0.0.1"]);
+  expect((await dialled(url, false, ["10.0.0.1"])).addresses).toEqual([]);
+  expect(proxy.tunnels).toEqual([]);
+});
+
+test("a SOCKS proxy, which would look names up for itself, is refused", async () => {
+  const proxy = await startProxy({});
+  useProxyVariables({ HTTPS_PROXY: proxy.url.replace("http", "socks5") });
+  const { message } = await dialled("https://agent.test/", false, ["10.0.0.1"]);
+  expect(message).toBe("HTTPS_PROXY must start with http:// or https://.");
 });

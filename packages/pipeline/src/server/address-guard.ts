@@ -2,7 +2,8 @@ import type { LookupAddress } from "node:dns";
 import { lookup } from "node:dns/promises";
 import { isIP } from "node:net";
 import ipaddr from "ipaddr.js";
-import { Agent, buildConnector, type Dispatcher } from "undici";
+import { buildConnector, type Dispatcher, Pool } from "undici";
+import { createDispatcher } from "#engine/calls/dispatcher";
 
 type Address = ipaddr.IPv4 | ipaddr.IPv6;
 
@@ -54,7 +55,8 @@ const dialChecked: NonNullable<GuardOptions["dial"]> = (target, addresses, done)
 
 /**
  * Carries requests to callers' URLs. It checks each new connection, and dials the very addresses that it checked, so
- * neither a redirect nor a name that changes its answer leads anywhere else.
+ * neither a redirect nor a name that changes its answer leads anywhere else. A proxy is asked for a tunnel to a
+ * checked address too, and never to a name, which it would look up for itself.
  */
 export function createAddressGuard(options: GuardOptions): Dispatcher {
   const {
@@ -73,13 +75,26 @@ export function createAddressGuard(options: GuardOptions): Dispatcher {
     return addresses;
   }
 
-  return new Agent({
-    // A request sent just as the other side closes an idle connection looks like a crash.
-    keepAliveTimeout: 1000,
+  /** The proxy itself is the operator's choice, so it may be at a private address. */
+  class ProxyClient extends Pool {
+    override async connect(tunnel: Dispatcher.ConnectOptions): Promise<Dispatcher.ConnectData> {
+      const { hostname } = new URL(`http://${tunnel.path}`);
+      const addresses = await checkedAddresses(hostname.replace(/^\[|\]$/g, ""));
+      // Many proxies have no route over IPv6.
+      const chosen = addresses.find(({ family }) => family === 4) ?? addresses[0];
+      if (!chosen) throw new Error(`${hostname} has no address.`);
+      const host = chosen.family === 6 ? `[${chosen.address}]` : chosen.address;
+      const path = host + tunnel.path.slice(tunnel.path.lastIndexOf(":"));
+      return super.connect({ ...tunnel, path, headers: { ...tunnel.headers, host: path } });
+    }
+  }
+
+  return createDispatcher({
     connect(target, done) {
       checkedAddresses(target.hostname)
         .then((addresses) => dial(target, addresses, done))
         .catch((error) => done(error, null));
     },
+    clientFactory: (proxy, settings) => new ProxyClient(proxy, settings),
   });
 }
