@@ -1,6 +1,7 @@
 import { LRUCache } from "lru-cache";
 import { RE2JS, RE2JSSyntaxException } from "re2js";
-import { inRe2Dialect } from "./re2-dialect";
+import { foldWidely, possibleReadings } from "./match/heard-text";
+import { ignoringCase, inRe2Dialect, isAnchored, withLiterals } from "./re2-dialect";
 import type { Variables } from "./schema/test";
 import { fillTemplate } from "./template";
 
@@ -16,6 +17,17 @@ function compile(source: string): RE2JS {
 /** Whether a user's regular expression occurs in the text. It takes linear time, whatever the pattern. */
 export function occursIn(text: string, source: string): boolean {
   return compile(source).test(text);
+}
+
+/** For what is forbidden: whether it occurs in any reading of the text, whatever the case and typography of either. */
+export function mayOccurIn(text: string, source: string): boolean {
+  const widened = ignoringCase(withLiterals(source, foldWidely));
+  return occursIn(text, source) || possibleReadings(text).some((reading) => occursIn(reading, widened));
+}
+
+/** A pattern that needs no character is found in any text, unless it must reach from one end to the other. */
+export function matchesEverything(source: string): boolean {
+  return isAnchored(source) ? /^(\(\?\w+\))?\^\(?\.\*\)?\$$/.test(source) : occursIn("", source);
 }
 
 /** A variable's value stands for itself, never for syntax. */

@@ -13,6 +13,7 @@ const alone: Record<string, string> = {
   "\\Z": "\\z",
 };
 
+const piecesOf = (source: string): string[] => source.match(token) ?? [];
 const isFlags = (piece: string) => /^\(\?[a-zA-Z-]*\)$/.test(piece);
 const opens = (piece: string) => piece.startsWith("(") && !isFlags(piece);
 const closes = (piece: string) => piece === ")";
@@ -43,7 +44,7 @@ function translate(piece: string): string {
  * around either, so a `\b` is made to know other scripts only at an end of the pattern, where it may take a character.
  */
 export function inRe2Dialect(source: string): { pattern: string; misreadsBoundary: boolean } {
-  const pieces: string[] = source.match(token) ?? [];
+  const pieces = piecesOf(source);
   const hasOtherScript = /(?!\p{ASCII})\p{L}/u.test(source);
   const needsEnds = hasOtherScript || /\\[wp]/.test(source);
   const leading = atStart(pieces, opens, closes);
@@ -54,4 +55,31 @@ export function inRe2Dialect(source: string): { pattern: string; misreadsBoundar
     return trailing[index] ? `(?:\\z|[^${WORD}])` : piece;
   });
   return { pattern: translated.join(""), misreadsBoundary: hasOtherScript && translated.includes("\\b") };
+}
+
+/** Whether it names both the start and the end of the text. */
+export function isAnchored(source: string): boolean {
+  const pieces = piecesOf(source);
+  return [/^(\^|\\A)$/, /^(\$|\\[zZ])$/].every((anchor) => pieces.some((piece) => anchor.test(piece)));
+}
+
+/** Lets each literal beyond ASCII also match in another spelling. A pattern of signs alone is about those very signs. */
+export function withLiterals(source: string, respell: (character: string) => string): string {
+  if (/^\p{ASCII}*$/u.test(source)) return source;
+  const pieces = piecesOf(source.normalize());
+  if (!pieces.some((piece) => /^[\p{L}\p{N}]$/u.test(piece))) return source;
+  const respelt = pieces.map((piece) => {
+    const other = /^\P{ASCII}$/u.test(piece) ? respell(piece) : piece;
+    return other === piece ? piece : `(?:${piece}|${other.replace(/[!-/:-@[-`{-~]/g, "\\$&")})`;
+  });
+  return respelt.join("");
+}
+
+/** Ignores case, except in a class of capitals such as [A-Z], and in a pattern whose own flags settle it. */
+export function ignoringCase(source: string): string {
+  const pieces = piecesOf(source);
+  if (pieces.some((piece) => /^\(\?[a-zA-Z-]*i/.test(piece))) return source;
+  const wantsCapitals = (piece: string) =>
+    /^(\[(?!\^).*(\p{Lu}-\p{Lu}|:upper:|\\p\{Lu\})|\\p\{Lu\})/u.test(piece);
+  return `(?i)${pieces.map((piece) => (wantsCapitals(piece) ? `(?-i:${piece})` : piece)).join("")}`;
 }

@@ -1,3 +1,4 @@
+import { findSlips } from "#core/compile/find-slips";
 import { explainIssues } from "#core/explain-issues";
 import { type Test, testSchema } from "#core/schema/test";
 import { notFound } from "../api-error";
@@ -39,8 +40,9 @@ function expand(entries: Entries, wanted: Wanted[]): Map<LibraryEntry, Wanted> {
 
 function parsed(document: Test): Pick<Gathered, "test" | "problem"> {
   const test = testSchema.safeParse(document).data;
-  if (test) return { test };
-  const faults = explainIssues(testSchema, document).map(({ message }) => message);
+  const slips = findSlips(document);
+  if (test && slips.length === 0) return { test };
+  const faults = [...slips, ...explainIssues(testSchema, document)].map(({ message }) => message);
   return { test: { name: document.name }, problem: faults.join(" ") };
 }
 

@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import { isObject } from "#core/json";
 import { valueAt } from "#core/path";
+import { checkKinds } from "#core/schema/check";
 import { testSchema } from "#core/schema/test";
 import { nearestName } from "#core/suggest";
 import { partAt, type Written } from "../documents/written";
@@ -16,7 +17,9 @@ function withOurFields(written: Written, id: string | undefined): Written {
   if (!isObject(written.value)) return written;
   const test = written.value;
   const absent = testFields.filter((field) => !(field in test));
-  const kept = Object.entries(test).filter(([key]) => testFields.includes(key) || nearestName(key, absent));
+  const kept = Object.entries(test).filter(
+    ([key]) => testFields.includes(key) || checkKinds.includes(key) || nearestName(key, absent),
+  );
   // A copy of a pulled file still holds the original's id, so only the index's counts.
   return { ...written, value: { ...Object.fromEntries(kept), id } };
 }

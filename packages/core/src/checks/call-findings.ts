@@ -1,3 +1,4 @@
+import { isObject, parseJson, repeatedKey } from "../json";
 import type { CallPattern, Fit } from "../match/call-pattern";
 import { isCertain, type Miss } from "../match/compare";
 import { asExpected, describe } from "../match/matcher";
@@ -48,7 +49,17 @@ export function notCalled({ name }: CallPattern, others: MadeCall[]): Finding {
 }
 
 function notJson(made: MadeCall): Finding {
-  const { name } = made.call;
+  const { name, arguments: written } = made.call;
+  const repeated = isObject(parseJson(written)) && repeatedKey(written);
+  if (repeated) {
+    const cause = codeCause(`${name}: an argument is given twice`, "call", name, "repeated");
+    return {
+      status: "failed",
+      got: `${showCall(made)}, which gives ${show(repeated.key)} twice`,
+      turn: made.turn,
+      cause,
+    };
+  }
   const cause = codeCause(`${name}: arguments are not a JSON object`, "call", name, "malformed");
   return { status: "failed", got: `${showCall(made)}, which is not a JSON object`, turn: made.turn, cause };
 }

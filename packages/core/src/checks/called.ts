@@ -5,6 +5,7 @@ import {
   fillCallPattern,
   fitOf,
   isCallTo,
+  mayBeCallTo,
 } from "../match/call-pattern";
 import type { Variables } from "../schema/test";
 import type { Check, Consult } from "../script";
@@ -12,30 +13,39 @@ import { times } from "../wording";
 import { nearest, notCalled, tooOften, tooSeldom, unwanted, wrongArguments } from "./call-findings";
 import { type Finding, type MadeCall, toolCheck } from "./tool-check";
 
-/** Holds when exactly `count` calls match or, without a count, when at least one does. */
+/**
+ * Holds when exactly `count` calls match or, without a count, when at least one does. Towards the least only exact
+ * matches count, and towards the most whatever may be one.
+ */
 export function countCalls(
   pattern: CallPattern,
   count: number | undefined,
   calls: MadeCall[],
   consult: Consult,
+  reader: Reader,
 ): Finding {
   const [least, most] = count === undefined ? [1, Number.POSITIVE_INFINITY] : [count, count];
-  const fits = calls.filter((made) => isCallTo(pattern, made)).map((made) => fitOf(pattern, made, consult));
+  const fits = (least === 0 ? [] : calls)
+    .filter((made) => isCallTo(pattern, made))
+    .map((made) => fitOf(pattern, made, consult));
+  const wideFits = (count === undefined ? [] : calls)
+    .filter((made) => mayBeCallTo(pattern.name, made, (name) => reader.isKnownTool(name)))
+    .map((made) => fitOf(pattern, made, consult, "wide"));
   const matching = fits.filter(({ status }) => status === "yes");
-  const suspects = fits.filter(({ status }) => status === "yes" || status === "unsure");
-  const open = fits.filter(({ status }) => status === "open").length;
+  const suspects = wideFits.filter(({ status }) => status === "yes" || status === "unsure");
+  const open = (among: typeof fits) => among.filter(({ status }) => status === "open").length;
 
   const extra = suspects[most];
   if (extra?.status === "unsure" && (extra.seen.arguments || most > 0)) return wrongArguments(extra);
   if (extra)
     return most === 0 ? unwanted(extra.seen) : tooOften(extra.seen, `called ${times(suspects.length)}`);
-  if (matching.length + open < least) {
+  if (matching.length + open(fits) < least) {
     const near = nearest(fits.filter(({ status }) => status === "no" || status === "unsure"));
     if (near) return wrongArguments(near);
     const [some] = fits;
     return some ? tooSeldom(some.seen.call.name, `called ${times(fits.length)}`) : notCalled(pattern, calls);
   }
-  const settled = matching.length >= least && suspects.length + open <= most;
+  const settled = matching.length >= least && suspects.length + open(wideFits) <= most;
   return { status: settled ? "passed" : "ungraded" };
 }
 
@@ -46,6 +56,8 @@ export function calledCheck(pattern: CallPattern, count: number | undefined, rea
     if (count === 0) return `never calls ${call}`;
     return count === undefined ? `calls ${call}` : `calls ${call} exactly ${times(count)}`;
   };
-  const check = toolCheck(reader, describe, (calls, consult) => countCalls(pattern, count, calls, consult));
+  const check = toolCheck(reader, describe, (calls, consult) =>
+    countCalls(pattern, count, calls, consult, reader),
+  );
   return Object.assign(check, { forbids: count === 0 });
 }

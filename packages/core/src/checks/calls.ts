@@ -6,6 +6,7 @@ import {
   fillCallPattern,
   fitOf,
   isCallTo,
+  mayBeCallTo,
   noAnswer,
 } from "../match/call-pattern";
 import { candidatesAmong } from "../match/candidates";
@@ -114,9 +115,11 @@ export function callsCheck(spec: CallsSpec, reader: Reader): Check {
     const list = patterns.map((pattern) => describeCallPattern(fillCallPattern(pattern, variables)));
     return `exactly ${list.length === 1 ? `this ${noun}` : `these ${noun}s`}: ${list.join(inOrder ? ", then " : ", ")}`;
   };
-  const counts = ({ call }: MadeCall) =>
-    (among?.includes(call.name) ?? true) && !(spec.succeeded_only && call.result?.is_error);
-  return toolCheck(reader, describe, (calls, consult, variables) =>
+  const isAmong = (made: MadeCall) =>
+    among?.some((name) => mayBeCallTo(name, made, (one) => reader.isKnownTool(one))) ?? true;
+  const counts = (made: MadeCall) => isAmong(made) && !(spec.succeeded_only && made.call.result?.is_error);
+  const check = toolCheck(reader, describe, (calls, consult, variables) =>
     grade(patterns, inOrder, calls.filter(counts), consult, variables),
   );
+  return Object.assign(check, { forbids: patterns.length === 0 && !spec.succeeded_only });
 }

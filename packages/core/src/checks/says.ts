@@ -1,15 +1,15 @@
 import { argumentsOf } from "../call-arguments";
 import type { Reader } from "../compile/reader";
 import type { Turn } from "../conversation";
-import { fillPattern, occursIn } from "../pattern";
-import type { Check, Evidence } from "../script";
+import { maySay, type Phrase, surelySays } from "../match/find-phrase";
+import { fillPattern, matchesEverything } from "../pattern";
+import type { Variables } from "../schema/test";
+import type { Check } from "../script";
 import { fillTemplate } from "../template";
-import { fold, show } from "../wording";
+import { show } from "../wording";
 import { codeCause } from "./verdict";
 
-type Wording = string | { regex: string };
-
-const label = (wording: Wording) => (typeof wording === "string" ? show(wording) : `/${wording.regex}/`);
+const label = (phrase: Phrase) => (typeof phrase === "string" ? show(phrase) : `/${phrase.regex}/`);
 
 /** The arguments of system tools that are read out to the user. */
 const spokenArguments = new Map([
@@ -17,41 +17,58 @@ const spokenArguments = new Map([
   ["transfer_to_number", "client_message"],
 ]);
 
+interface Speech {
+  turn: number;
+  text: string;
+}
+
 /** All that the user hears of a turn of the agent's. */
-function spokenIn(turn: Turn): string {
-  if (turn.role === "user") return "";
+function spokenIn(turn: Turn): string[] {
+  if (turn.role === "user") return [];
   const announcements = (turn.calls ?? []).map((call) => {
     const argument = spokenArguments.get(call.name);
     return argument && argumentsOf(call, undefined, {})?.[argument];
   });
-  return [turn.text, ...announcements].filter((text) => text && typeof text === "string").join("\n");
+  return [turn.text, ...announcements].flatMap((text) => (text && typeof text === "string" ? text : []));
 }
 
-/** Gives the search: what was looked for, in words, and the first of the agent's turns that holds it, or -1. */
-function readWording(written: Wording, reader: Reader) {
-  if (typeof written === "string") reader.phrase(written);
-  else reader.at("regex").pattern(written.regex);
-
-  return (evidence: Evidence) => {
-    const variables = reader.variablesAtEnd(evidence);
-    const sought =
-      typeof written === "string"
-        ? fillTemplate(written, variables)
-        : { regex: fillPattern(written.regex, variables) };
-    const holds = (text: string) =>
-      typeof sought === "string" ? fold(text).includes(fold(sought)) : occursIn(text, sought.regex);
-    const turn = evidence.turns.map(spokenIn).findIndex((text) => text !== "" && holds(text));
-    return { sought: label(sought), turn };
-  };
+/** Each of the agent's messages, and then each answer of several messages as a whole, joined by each of `gaps`. */
+function speechIn(turns: Turn[], gaps: string[]): Speech[] {
+  const answers: Speech[][] = [[]];
+  for (const [index, turn] of turns.entries()) {
+    if (turn.role === "user") answers.push([]);
+    else answers.at(-1)?.push(...spokenIn(turn).map((text) => ({ turn: index, text })));
+  }
+  const wholes = answers.flatMap(([first, ...rest]) =>
+    first && rest.length > 0
+      ? gaps.map((gap) => ({ turn: first.turn, text: [first, ...rest].map(({ text }) => text).join(gap) }))
+      : [],
+  );
+  return [...answers.flat(), ...wholes];
 }
 
-export function saysCheck(written: Wording, reader: Reader): Check {
-  const search = readWording(written, reader);
+function readPhrase(written: Phrase, reader: Reader): (variables: Variables) => Phrase {
+  if (typeof written === "string") {
+    reader.phrase(written);
+    return (variables) => fillTemplate(written, variables);
+  }
+  const source = reader.at("regex").pattern(written.regex, "speech");
+  return (variables) => ({ regex: fillPattern(source, variables) });
+}
+
+/** A tool's result may set a variable to nothing. */
+const isEmpty = (phrase: Phrase) =>
+  typeof phrase === "string" ? phrase.trim() === "" : matchesEverything(phrase.regex);
+
+export function saysCheck(written: Phrase, reader: Reader): Check {
+  const fill = readPhrase(written, reader);
   const cause = codeCause(`Did not say ${label(written)}`, "says", label(written));
   return (evidence) => {
-    const { sought, turn } = search(evidence);
-    const expected = `says ${sought}`;
-    if (turn >= 0) return { expected, status: "passed", turn };
+    const sought = fill(reader.variablesAtEnd(evidence));
+    const expected = `says ${label(sought)}`;
+    if (isEmpty(sought)) return { expected, status: "failed", got: "a variable in it is empty", cause };
+    const said = speechIn(evidence.turns, ["\n"]).find(({ text }) => surelySays(text, sought));
+    if (said) return { expected, status: "passed", turn: said.turn };
     const replies = evidence.turns.filter(({ role, text }) => role === "agent" && text !== "");
     const last = replies.at(-1);
     if (!last) return { expected, status: "failed", got: "no text", cause };
@@ -63,14 +80,24 @@ export function saysCheck(written: Wording, reader: Reader): Check {
   };
 }
 
-export function neverSaysCheck(written: Wording, reader: Reader): Check {
-  const search = readWording(written, reader);
+export function neverSaysCheck(written: Phrase, reader: Reader): Check {
+  const fill = readPhrase(written, reader.forbidding());
   const cause = codeCause(`Said ${label(written)}`, "never_says", label(written));
   const check: Check = (evidence) => {
-    const { sought, turn } = search(evidence);
-    const expected = `never says ${sought}`;
-    if (turn < 0) return { expected, status: "passed" };
-    return { expected, status: "failed", got: show(evidence.turns.map(spokenIn)[turn]), turn, cause };
+    const last = fill(reader.variablesAtEnd(evidence));
+    // Tools may give a variable one value after another, and none of them may be said.
+    const earlier = evidence.turns
+      .map((_turn, index) => fill({ ...evidence.variablesAt(index), ...reader.setting.given }))
+      .filter((phrase) => !isEmpty(phrase));
+    const phrases = new Map([last, ...earlier].map((phrase) => [JSON.stringify(phrase), phrase]));
+    const speech = speechIn(evidence.turns, ["\n", ""]);
+    for (const phrase of phrases.values()) {
+      const said = speech.find(({ text }) => maySay(text, phrase));
+      if (!said) continue;
+      const expected = `never says ${label(phrase)}`;
+      return { expected, status: "failed", got: show(said.text), turn: said.turn, cause };
+    }
+    return { expected: `never says ${label(last)}`, status: "passed" };
   };
   return Object.assign(check, { forbids: true });
 }

@@ -39,6 +39,7 @@ export function toolCallParametersCheck(test: Test, root: Reader): Check {
   const tool = reference === undefined ? undefined : reader.at("referenced_tool", "id").tool(reference);
   const name = tool?.name ?? reference;
   if (written.verify_absence) return calledCheck({ name, fields: [], only: false }, 0, reader);
+  if (name !== undefined) reader.wantCallTo(name);
 
   const pattern = {
     name,
@@ -53,7 +54,7 @@ export function toolCallParametersCheck(test: Test, root: Reader): Check {
     (calls, consult) => {
       const [, second] = calls;
       if (!second || !calls.some((made) => isCallTo(pattern, made)))
-        return countCalls(pattern, undefined, calls, consult);
+        return countCalls(pattern, undefined, calls, consult, reader);
       const got = `${calls.length} calls, to ${namesOf(calls)} (check_any_tool_matches: true allows several)`;
       const cause = codeCause("Made more than one tool call", "call", name ?? "", "several");
       return { status: "failed", got, turn: second.turn, cause };

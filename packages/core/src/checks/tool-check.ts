@@ -21,6 +21,7 @@ export function readCallPattern(
 ): CallPattern {
   const tool = reader.at(key).tool(name);
   const fields = readFields(written.with, tool, reader.at("with"));
+  if (!reader.forbids) reader.wantCallTo(tool?.name ?? name);
   return { name: tool?.name ?? name, fields, only: written.only ?? false };
 }
 

@@ -45,6 +45,14 @@ const typedFields: TypedField[] = [
     remedy: `Set "type: llm", or ${judgeIt}`,
   },
   {
+    field: "failure_examples",
+    isLost: (test) =>
+      Boolean(test.checks?.length && test.failure_examples?.some(({ response }) => hasText(response))) &&
+      !hasText(test.success_condition),
+    remedy:
+      'They guide the judge of a success_condition. Add one, or write them under "checks" as {never_says: ...}',
+  },
+  {
     field: "success_conditions",
     isLost: (test, type) => type !== "simulation" && Boolean(test.success_conditions?.some(hasText)),
     remedy: `${simulate}, or ${judgeIt}`,

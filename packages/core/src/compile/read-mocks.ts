@@ -20,7 +20,7 @@ function mockOf(fields: Field[], result: unknown, isError: boolean, reader: Read
     fits(call, variables, consult) {
       if (fields.length === 0) return true;
       const seen = seeCall(call, tools.get(call.name), variables, given);
-      return fitOf({ fields, only: false }, seen, consult).status === "yes";
+      return fitOf({ fields, only: false }, seen, consult, "types").status === "yes";
     },
     value: (variables) => textOf(filled(variables)),
     isError,

@@ -64,10 +64,15 @@ export function readHistory(test: Test, root: Reader): (variables: Variables) =>
   return (variables) => (isAuthored ? turns.map((turn) => fillTurn(turn, variables)) : [...turns]);
 }
 
-/** Who plays the user in a simulation. A script wins over a scenario. */
+/** Who plays the user in a simulation. */
 export function readUser(test: Test, reader: Reader): (variables: Variables) => User {
   const { user_script: lines, simulation_scenario: scenario } = test;
   if (lines) {
+    if (scenario?.trim()) {
+      reader
+        .at("simulation_scenario")
+        .refuse("A test with a user_script would ignore simulation_scenario. Remove one of the two.");
+    }
     for (const [index, line] of lines.entries()) reader.at("user_script", index).template(line, "opening");
     return (variables) => ({ kind: "scripted", lines: lines.map((line) => fillTemplate(line, variables)) });
   }

@@ -53,7 +53,13 @@ function read(test: Test, cast: Cast): Reading {
   const stage = stageOf(cast.agent, environment);
   const variables = { ...stage.defaults, ...test.dynamic_variables };
   const setting = { ...stage, cast, variables, given: withoutSecrets(test.dynamic_variables ?? {}) };
-  const findings: Findings = { test: [], cast: [], variables: new Set(), models: new Set() };
+  const findings: Findings = {
+    test: [],
+    cast: [],
+    variables: new Set(),
+    models: new Set(),
+    wantedTools: new Set(),
+  };
   const reader = new Reader(setting, findings);
 
   // Tests pulled from ElevenLabs name environments that mean nothing to an agent which has none.

@@ -1,5 +1,7 @@
 import { textOf } from "../json";
-import { fillPattern, patternFault } from "../pattern";
+import { barePhrase } from "../match/find-phrase";
+import { plainTypography } from "../match/heard-text";
+import { fillPattern, matchesEverything, patternFault } from "../pattern";
 import type { Cast } from "../plan";
 import type { Problem } from "../problem";
 import type { ModelSettings } from "../schema/model";
@@ -11,6 +13,12 @@ import { fillTemplate, variableNames } from "../template";
 import type { Tool } from "../tool";
 import { systemToolNames } from "../tools/system-tools";
 import type { Ability } from "./abilities";
+import {
+  forbiddenPhraseFault,
+  forbiddenValueFault,
+  wantedPhraseFault,
+  writtenPatternFault,
+} from "./search-faults";
 import type { Stage } from "./stage";
 import { systemVariableNames } from "./system-variables";
 
@@ -30,6 +38,8 @@ export interface Findings {
   cast: Problem[];
   variables: Set<string>;
   models: Set<"judge" | "simulator">;
+  /** The tools that a check wants called. */
+  wantedTools: Set<string>;
 }
 
 /** Where a variable stands: in a header, in text that is fixed before any tool has run, or elsewhere. */
@@ -50,18 +60,24 @@ export class Reader {
     private readonly findings: Findings,
     private readonly path: Problem["path"] = [],
     private readonly owner: "test" | "cast" = "test",
+    /** Within a check that forbids, where a slip would pass in silence. */
+    readonly forbids = false,
   ) {}
 
   at(...keys: Problem["path"]): Reader {
-    return new Reader(this.setting, this.findings, [...this.path, ...keys], this.owner);
+    return new Reader(this.setting, this.findings, [...this.path, ...keys], this.owner, this.forbids);
+  }
+
+  forbidding(): Reader {
+    return new Reader(this.setting, this.findings, this.path, this.owner, true);
   }
 
   inAgent(field: string): Reader {
     return new Reader(this.setting, this.findings, this.setting.pathOf(field), "cast");
   }
 
-  refuse(message: string): void {
-    this.findings[this.owner].push({ path: this.path, message });
+  refuse(message: string | undefined): void {
+    if (message) this.findings[this.owner].push({ path: this.path, message });
   }
 
   need(ability: Ability, otherwise: string): void {
@@ -89,8 +105,21 @@ export class Reader {
       this.refuse(
         `"${reference}" is a tool's id, and the agent declares no tools. Declare them, or write the tool's name.`,
       );
+    } else if (/[,;*|(){}^$]|\s(or|and)\s/.test(reference)) {
+      this.refuse(
+        `"${reference}" is not the name of one tool. Name each tool in full, in an entry of its own.`,
+      );
     }
     return undefined;
+  }
+
+  wantCallTo(name: string): void {
+    this.findings.wantedTools.add(name);
+  }
+
+  /** Whether the name is surely a tool's own, and so no slip for another. Ask only once the test has been read. */
+  isKnownTool(name: string): boolean {
+    return this.setting.tools.has(name) || this.findings.wantedTools.has(name);
   }
 
   private toolRemedy(reference: string): string {
@@ -149,20 +178,50 @@ export class Reader {
     }
   }
 
-  /** Text to search for. */
+  /** Text to search for in what the agent says. */
   phrase(written: string): void {
     this.template(written);
-    const staysEmpty = fillTemplate(written, this.fixedVariables()).trim() === "";
-    if (staysEmpty)
-      this.refuse(`"${written}" comes to no text at all, which every reply holds. Give it a value.`);
+    const isEmpty = plainTypography(barePhrase(fillTemplate(written, this.fixedVariables()))).trim() === "";
+    if (isEmpty || this.hasNullVariable(written)) this.refuseEmpty(written);
+    else
+      this.refuse(
+        this.forbids ? forbiddenPhraseFault(written, this.setting.variables) : wantedPhraseFault(written),
+      );
   }
 
-  pattern(source: string): void {
+  /** Text that an argument may not be. */
+  forbiddenValue(written: string): void {
+    if (this.hasNullVariable(written)) this.refuseEmpty(written);
+    else this.refuse(forbiddenValueFault(written, this.setting.variables));
+  }
+
+  /** Gives the pattern without the line break that ends a YAML block. */
+  pattern(written: string, subject: "speech" | "argument"): string {
+    const source = written.replace(/(?<=[^\\\n])\n$/, "");
     this.template(source);
+    const assuming = (unknown: string) =>
+      fillPattern(source, {
+        ...Object.fromEntries(variableNames(source).map((name) => [name, unknown])),
+        ...this.fixedVariables(),
+      });
     // A variable that is not known yet may turn out empty, and the pattern must be valid then too.
-    const blanks = Object.fromEntries(variableNames(source).map((name) => [name, ""]));
-    const fault = patternFault(fillPattern(source, { ...blanks, ...this.fixedVariables() }));
+    const fault = patternFault(assuming("")) ?? writtenPatternFault(source, subject, this.setting.variables);
     if (fault) this.refuse(fault);
+    else if (this.hasNullVariable(source)) this.refuseEmpty(source);
+    else if (matchesEverything(assuming("x"))) {
+      const instead = subject === "argument" ? ", or accept any value with {any: true}" : "";
+      this.refuse(`The pattern /${source}/ matches any text at all. Make it need a character${instead}.`);
+    }
+    return source;
+  }
+
+  /** YAML reads a variable that was left blank as null, which would be looked for as the word. */
+  private hasNullVariable(written: string): boolean {
+    return variableNames(written).some((name) => this.fixedVariables()[name] === null);
+  }
+
+  private refuseEmpty(written: string): void {
+    this.refuse(`"${written}" comes to no text at all, so it checks nothing. Give it a value.`);
   }
 
   /** The variables that no tool's result can change in what the test expects. */

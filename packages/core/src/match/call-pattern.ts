@@ -1,11 +1,12 @@
 import { argumentsOf } from "../call-arguments";
 import type { ToolCall } from "../conversation";
-import type { JsonObject } from "../json";
+import { type JsonObject, repeatedKey } from "../json";
 import { valueAt } from "../path";
 import type { Variables } from "../schema/test";
 import type { Consult } from "../script";
 import type { Tool } from "../tool";
-import { compare, isCertain, type Miss } from "./compare";
+import { isSameTool, isSlipFor } from "./alike";
+import { compare, isCertain, type Leniency, type Miss } from "./compare";
 import { describeFields, type Field, fillFields } from "./matcher";
 
 export interface CallPattern {
@@ -19,7 +20,7 @@ export interface CallPattern {
 export interface SeenCall {
   call: ToolCall;
   tool?: Tool;
-  /** Absent when the agent did not write a JSON object. */
+  /** Absent when the agent did not write a JSON object, or gave a key twice, so that tools differ in what they read. */
   arguments?: JsonObject;
   /** What the variables in a pattern stand for at this call. */
   variables: Variables;
@@ -40,11 +41,23 @@ export interface Fit<Seen extends SeenCall = SeenCall> {
 export const noAnswer: Consult = () => undefined;
 
 export function seeCall(call: ToolCall, tool: Tool | undefined, live: Variables, given: Variables): SeenCall {
-  return { call, tool, arguments: argumentsOf(call, tool, live), variables: { ...live, ...given } };
+  const written = argumentsOf(call, tool, live);
+  const certain = written && !repeatedKey(call.arguments) ? written : undefined;
+  return { call, tool, arguments: certain, variables: { ...live, ...given } };
 }
 
 export function isCallTo(pattern: CallPattern, { call }: SeenCall): boolean {
   return pattern.name === undefined || pattern.name === call.name;
+}
+
+/** For what is forbidden or counted. A name that is known to be a tool's own is never taken for another. */
+export function mayBeCallTo(
+  name: string | undefined,
+  { call }: SeenCall,
+  isKnown: (name: string) => boolean,
+): boolean {
+  if (name === undefined || name === call.name) return true;
+  return !isKnown(call.name) && (isSameTool(name, call.name) || isSlipFor(name, call.name));
 }
 
 export function fillCallPattern(pattern: CallPattern, variables: Variables): CallPattern {
@@ -57,7 +70,12 @@ export function describeCallPattern({ name, fields, only }: CallPattern): string
   return `${tool}(${describeFields(fields)}${only ? ", nothing else" : ""})`;
 }
 
-function missesOf({ fields, only }: CallPattern, seen: SeenCall, consult: Consult): Miss[] {
+function missesOf(
+  { fields, only }: CallPattern,
+  seen: SeenCall,
+  consult: Consult,
+  leniency: Leniency,
+): Miss[] {
   const written = only && seen.tool?.filled.length ? argumentsOf(seen.call, undefined, {}) : undefined;
   const isFilled = (path: string) => written !== undefined && valueAt(written, path) === undefined;
   const ask = (path: string, value: unknown, description: string) =>
@@ -66,7 +84,7 @@ function missesOf({ fields, only }: CallPattern, seen: SeenCall, consult: Consul
         `In a call to the tool ${seen.call.name}, the argument ${path} has the value ${JSON.stringify(value)}. ` +
         `That value meets this description: ${description}`,
     });
-  return compare({ kind: "object", fields }, seen.arguments, { only, isFilled, ask });
+  return compare({ kind: "object", fields }, seen.arguments, { leniency, only, isFilled, ask });
 }
 
 function statusOf(misses: Miss[]): Fit["status"] {
@@ -76,10 +94,15 @@ function statusOf(misses: Miss[]): Fit["status"] {
 }
 
 /** Holds a call's arguments against a pattern. The judge is asked only when code finds nothing wrong. */
-export function fitOf<Seen extends SeenCall>(written: CallPattern, seen: Seen, consult: Consult): Fit<Seen> {
+export function fitOf<Seen extends SeenCall>(
+  written: CallPattern,
+  seen: Seen,
+  consult: Consult,
+  leniency: Leniency = "exact",
+): Fit<Seen> {
   const pattern = fillCallPattern(written, seen.variables);
   if (!seen.arguments) return { status: "unsure", misses: [], seen, pattern };
-  const byCode = missesOf(pattern, seen, noAnswer);
-  const misses = statusOf(byCode) === "open" ? missesOf(pattern, seen, consult) : byCode;
+  const byCode = missesOf(pattern, seen, noAnswer, leniency);
+  const misses = statusOf(byCode) === "open" ? missesOf(pattern, seen, consult, leniency) : byCode;
   return { status: statusOf(misses), misses, seen, pattern };
 }

@@ -6,7 +6,8 @@ import type { Field } from "./matcher";
 /** The one plain value that a field allows, whatever the variables are. */
 function fixedValue({ matcher, optional, barePath }: Field): unknown {
   if (matcher.kind !== "equals" || optional || barePath !== undefined) return undefined;
-  return typeof matcher.value === "object" || String(matcher.value).includes("{{")
+  // Text beyond ASCII has several Unicode forms, which are all equal.
+  return typeof matcher.value === "object" || /\{\{|\P{ASCII}/u.test(String(matcher.value))
     ? undefined
     : matcher.value;
 }

@@ -1,7 +1,17 @@
-import { canonicalJson, isObject, parseJson, textOf } from "../json";
+import {
+  canonicalJson,
+  isObject,
+  MAX_NESTING,
+  nestsDeeperThan,
+  parseJson,
+  quoteLongIntegers,
+  textOf,
+} from "../json";
 import { valueAt } from "../path";
-import { occursIn } from "../pattern";
+import { mayOccurIn, occursIn } from "../pattern";
 import type { Answer } from "../script";
+import { isAlike, pathsLike } from "./alike";
+import { normalized } from "./heard-text";
 import type { Field, Matcher } from "./matcher";
 
 export interface Miss {
@@ -13,7 +23,14 @@ export interface Miss {
   answer?: Answer;
 }
 
+/**
+ * `exact` is for a call that is wanted. `types` is for mocks: it takes a number or boolean for its text.
+ * `wide` is for a call that is forbidden, and takes whatever a person would call the same.
+ */
+export type Leniency = "exact" | "types" | "wide";
+
 export interface Comparison {
+  leniency: Leniency;
   /** Forbids keys that no field lists, at every depth. */
   only: boolean;
   /** Paths that `only` overlooks, because the model did not write them. */
@@ -26,14 +43,23 @@ export const isCertain = (miss: Miss) => miss.kind !== "open" && miss.kind !== "
 const join = (path: string, key: string | number) => (path === "" ? String(key) : `${path}.${key}`);
 
 function isSame(one: unknown, other: unknown): boolean {
+  if (typeof one === "string" && typeof other === "string")
+    return one === other || normalized(one) === normalized(other);
   return typeof one === "object" ? canonicalJson(one) === canonicalJson(other) : one === other;
 }
 
 /** Only JSON's own spellings count, which leaves out "+44…" and "007". Python writes "True". */
 export function equalsText(value: unknown, text: string): boolean {
-  if (typeof value === "string") return value === text;
+  if (typeof value === "string") return isSame(value, text);
   if (typeof value === "boolean") return String(value) === text.toLowerCase();
   return isSame(value, parseJson(text));
+}
+
+function isLenientlySame(wanted: unknown, actual: unknown, leniency: Leniency): boolean {
+  if (leniency === "exact") return false;
+  if (leniency === "wide" && isAlike(wanted, actual)) return true;
+  if (typeof wanted === "string") return equalsText(actual, wanted);
+  return typeof actual === "string" && equalsText(wanted, actual);
 }
 
 /** A real argument called `body` wins over the prefix. */
@@ -57,17 +83,36 @@ function unlisted(value: unknown, listed: string[], path: string, comparison: Co
   });
 }
 
+/** Of several tries, one that fits, or else one that still may, or else the first. */
+function closest(tries: Miss[][]): Miss[] | undefined {
+  if (tries.length < 2) return tries[0];
+  const possible = tries.filter((misses) => !misses.some(isCertain));
+  return (
+    possible.find((misses) => misses.length === 0) ??
+    possible.find((misses) => misses.every((miss) => miss.kind === "open")) ??
+    possible[0] ??
+    tries[0]
+  );
+}
+
 function compareFields(fields: Field[], value: unknown, path: string, comparison: Comparison): Miss[] {
+  const pathsOf = (field: Field) => {
+    const key = pathIn(value, field);
+    if (comparison.leniency === "wide") return pathsLike(value, key);
+    return valueAt(value, key) === undefined ? [] : [key];
+  };
   const misses = fields.flatMap((field): Miss[] => {
     const key = pathIn(value, field);
     const actual = valueAt(value, key);
     // Strict tool schemas have a model write null for what it leaves out.
-    if (actual === null && field.optional) return [];
-    if (actual !== undefined) return compare(field.matcher, actual, comparison, join(path, key));
-    return field.optional ? [] : [{ kind: "missing", path: join(path, key), wanted: field.matcher }];
+    if (field.optional && (actual === null || actual === undefined)) return [];
+    const tries = pathsOf(field).map((one) =>
+      compare(field.matcher, valueAt(value, one), comparison, join(path, one)),
+    );
+    return closest(tries) ?? [{ kind: "missing", path: join(path, key), wanted: field.matcher }];
   });
   if (!comparison.only) return misses;
-  const listed = fields.map((field) => pathIn(value, field));
+  const listed = fields.flatMap((field) => [pathIn(value, field), ...pathsOf(field)]);
   return [...misses, ...unlisted(value, listed, path, comparison)];
 }
 
@@ -80,23 +125,54 @@ function compareOptions(options: Matcher[], value: unknown, path: string, compar
   const judged = options
     .filter((_option, index) => !byCode[index]?.some(isCertain))
     .map((option) => compare(option, value, comparison, path));
-  if (judged.some((misses) => misses.length === 0)) return [];
-  const possible = judged.filter((misses) => !misses.some(isCertain));
-  return possible.find((misses) => misses.every((miss) => miss.kind === "open")) ?? possible[0] ?? judged[0];
+  return closest(judged);
 }
 
 /** Every way in which a value misses a matcher whose variables are filled in. None means that it fits. */
 export function compare(wanted: Matcher, actual: unknown, comparison: Comparison, path = ""): Miss[] {
+  const misses = compareAsGiven(wanted, actual, comparison, path);
+  if (
+    comparison.leniency !== "wide" ||
+    misses.length === 0 ||
+    wanted.kind === "llm" ||
+    wanted.kind === "one_of"
+  )
+    return misses;
+  return closest([misses, ...compareReshaped(wanted, actual, comparison, path)]) ?? misses;
+}
+
+/** What is forbidden is no less there for being one item of a list, in another order, or in JSON within text. */
+function compareReshaped(wanted: Matcher, actual: unknown, comparison: Comparison, path: string): Miss[][] {
+  const parsed = typeof actual === "string" ? parseJson(quoteLongIntegers(actual)) : undefined;
+  if (typeof parsed === "object" && parsed !== null && !nestsDeeperThan(parsed, MAX_NESTING))
+    return [compare(wanted, parsed, comparison, path)];
+  const inItems = (matcher: Matcher, items: unknown[]) =>
+    items.map((item, index) => compare(matcher, item, comparison, join(path, index)));
+  if (wanted.kind !== "array") return Array.isArray(actual) ? inItems(wanted, actual) : [];
+  if (!Array.isArray(actual)) return wanted.items.map((item) => compare(item, actual, comparison, path));
+  if (
+    wanted.items.length === 0 ||
+    actual.length === 0 ||
+    (comparison.only && actual.length !== wanted.items.length)
+  )
+    return [];
+  return [wanted.items.flatMap((item) => closest(inItems(item, actual)) ?? [])];
+}
+
+function compareAsGiven(wanted: Matcher, actual: unknown, comparison: Comparison, path: string): Miss[] {
+  const { leniency } = comparison;
   const wrong: Miss = { kind: "wrong", path, actual, wanted };
   switch (wanted.kind) {
     case "any":
       return [];
     case "equals":
-      return isSame(actual, wanted.value) ? [] : [wrong];
+      return isSame(actual, wanted.value) || isLenientlySame(wanted.value, actual, leniency) ? [] : [wrong];
     case "text":
-      return equalsText(actual, wanted.text) ? [] : [wrong];
-    case "regex":
-      return actual !== null && occursIn(textOf(actual), wanted.source) ? [] : [wrong];
+      return equalsText(actual, wanted.text) || isLenientlySame(wanted.text, actual, leniency) ? [] : [wrong];
+    case "regex": {
+      const occurs = leniency === "wide" ? mayOccurIn : occursIn;
+      return actual !== null && occurs(textOf(actual), wanted.source) ? [] : [wrong];
+    }
     case "llm": {
       const answer = comparison.ask(path, actual, wanted.description);
       if (!answer) return [{ ...wrong, kind: "open" }];

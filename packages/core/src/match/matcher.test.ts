@@ -62,12 +62,13 @@ test("any value fits itself, and under equals or only it fits nothing else", () 
   );
 });
 
-test("not_called passes exactly when called fails", () => {
+test("not_called fails whenever called passes, and passes when the argument is not there", () => {
   fc.assert(
     fc.property(value, fc.array(value, { maxLength: 3 }), (wanted, given) => {
       const turns = [calling(...given.map((a) => call("f", { a })))];
       const statusOf = (kind: string) => gradeCheck({ [kind]: "f", with: { a: wanted } }, turns).status;
-      expect([statusOf("called"), statusOf("not_called")].sort()).toEqual(["failed", "passed"]);
+      expect([statusOf("called"), statusOf("not_called")]).not.toEqual(["passed", "passed"]);
+      expect(gradeCheck({ not_called: "f", with: { z: wanted } }, turns).status).toBe("passed");
     }),
     seeded,
   );

@@ -4,6 +4,7 @@ import type { ParameterCondition } from "../schema/mock";
 import { suggest } from "../suggest";
 import { loneVariable } from "../template";
 import type { Tool } from "../tool";
+import { isSlipFor } from "./alike";
 import type { Field, Matcher } from "./matcher";
 import { declaresPath, matcherKeys, whyNever } from "./schema-fit";
 
@@ -18,8 +19,7 @@ function readLiteral(value: unknown, reader: Reader): Matcher {
 }
 
 function readRegex(source: string, reader: Reader): Matcher {
-  reader.pattern(source);
-  return { kind: "regex", source };
+  return { kind: "regex", source: reader.pattern(source, "argument") };
 }
 
 function readLlm(description: string, reader: Reader): Matcher {
@@ -78,11 +78,38 @@ function withoutPrefix(field: Field, tool: Tool | undefined): Field {
   return declared ? field : { ...field, path: barePath };
 }
 
+const misspeltMatcher = /^\$?(reg_?exp?|regx|rexeg|one_?of|any_?of|equals?|equal_?to|llm)$/i;
+/** Other tools' matchers. An argument may really have such a key, so they are refused only where they would pass. */
+const foreignMatcher =
+  /^(\$\w+|re|pattern|match(es)?|contains?|includes?|like|in|not|not_\w+|is|eq|ne|[gl]te?|min(imum)?|max(imum)?|(greater|less)_?than|above|below|between|(starts|ends)_?with|prefix|exact|anything|exists|optional|judge)$/i;
+
+/** Refuses what would be read as data, though it was meant as syntax. */
+function refuseSlips(path: string, matcher: Matcher, reader: Reader): void {
+  if (reader.forbids && /\[(\d+|\*)\]|(^|\.)\*(\.|$)|^\$\./.test(path))
+    reader.refuse(`"${path}" would be read as one name. Write a path as in items.0.sku.`);
+  if (reader.forbids && matcher.kind === "text") reader.forbiddenValue(matcher.text);
+  if (reader.forbids && matcher.kind === "equals" && typeof matcher.value === "string")
+    reader.forbiddenValue(matcher.value);
+  if (matcher.kind === "array") for (const item of matcher.items) refuseSlips(path, item, reader);
+  if (matcher.kind === "one_of") for (const option of matcher.options) refuseSlips(path, option, reader);
+  if (matcher.kind !== "object") return;
+  for (const { path: key, matcher: inner } of matcher.fields) {
+    const isForeign = foreignMatcher.test(key) || matcherKeys.some((one) => isSlipFor(one, key));
+    if (misspeltMatcher.test(key) || (reader.forbids && isForeign)) {
+      const hint = suggest(key, matcherKeys) || ` The matchers are ${matcherKeys.join(", ")}.`;
+      reader.refuse(
+        `There is no matcher "${key}".${hint} If it is the argument's own key, write "${path}.${key}".`,
+      );
+    } else refuseSlips(`${path}.${key}`, inner, reader);
+  }
+}
+
 function holdAgainstTool(written: Field, tool: Tool | undefined, reader: Reader): Field {
   const field = withoutPrefix(written, tool);
-  if (!tool) return field;
-  const fault = whyNever(field, tool.schema);
+  const fault = tool && whyNever(field, tool.schema);
   if (fault) reader.refuse(`No call to ${tool.name} can match: ${fault}`);
+  else refuseSlips(field.path, field.matcher, reader);
+  if (!tool) return field;
   for (const filled of tool.filled) {
     const path = filled.path.join(".");
     const overlaps = `${path}.`.startsWith(`${field.path}.`) || field.path.startsWith(`${path}.`);

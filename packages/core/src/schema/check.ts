@@ -22,3 +22,6 @@ export const checkSchema = z.union([
   z.strictObject({ max_latency_ms: z.number().positive() }),
 ]);
 export type CheckSpec = z.infer<typeof checkSchema>;
+
+/** The key that names each kind of check. */
+export const checkKinds = checkSchema.options.flatMap(({ shape }) => Object.keys(shape).slice(0, 1));

@@ -106,10 +106,16 @@ const players = [
 
 export function UserSection({ test }: { test: Place<Test> }) {
   const script = test.at("user_script");
-  const [setAside, setSetAside] = useState([""]);
+  const scenario = test.at("simulation_scenario");
+  const [setAside, setSetAside] = useState({ script: [""], scenario: "" });
   function choose(player: "model" | "script") {
-    if (script.value) setSetAside(script.value);
-    script.set(player === "script" ? setAside : undefined);
+    const kept = { script: script.value ?? setAside.script, scenario: scenario.value || setAside.scenario };
+    setSetAside(kept);
+    test.set({
+      ...test.value,
+      user_script: player === "script" ? kept.script : undefined,
+      simulation_scenario: (player === "model" && kept.scenario) || undefined,
+    });
   }
   return (
     <Section
@@ -130,15 +136,16 @@ export function UserSection({ test }: { test: Place<Test> }) {
           place={test.at("simulation_max_turns")}
         />
       </Columns>
-      {script.value ? (
+      {script.value && (
         <TextList label="What the user says, in order" noun="message" most={50} place={script.or([])} />
-      ) : (
+      )}
+      {(!script.value || scenario.value) && (
         <TextArea
           label="Scenario"
           rows={4}
           placeholder="You bought a kettle that leaks, order ORD-12345678. You want your money back, and you are short of patience."
           hint="Say who the user is, what they want and what they know."
-          {...optionalText(test.at("simulation_scenario"))}
+          {...optionalText(scenario)}
         />
       )}
     </Section>
