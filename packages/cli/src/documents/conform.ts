@@ -3,6 +3,7 @@ import * as z from "zod";
 import { explainIssues, explainUnknownKey } from "#core/explain-issues";
 import { isObject, type JsonObject } from "#core/json";
 import type { Problem } from "#core/problem";
+import { argumentsSchema } from "#core/schema/check";
 import { variablesSchema } from "#core/schema/test";
 import { alternativesOf, formOf, knownKeys, partOf, requiredKeys, type Schema } from "#core/schema-form";
 import { nearestName } from "#core/suggest";
@@ -52,8 +53,19 @@ export function conform(schema: Schema, written: Written): Conformed {
       const spelling = written.spellingAt(path) ?? String(value);
       return spelling === String(value) ? value : spelling;
     }
+    if (form === argumentsSchema) refuseBlanks(value, path);
     const part = partOf(form, path.at(-1) ?? "");
     return part && !(part instanceof z.ZodUnknown) ? visit(part, value, path) : value;
+  }
+
+  /** An argument with no value would be null, which no ordinary call matches. */
+  function refuseBlanks(value: unknown, path: Path): void {
+    if (value === null && written.spellingAt(path) === "") {
+      const message = `"${path.at(-1)}" has no value. Give it one, or write {any: true} or null. Text with a comma needs quotes.`;
+      misspelt.push({ path, message });
+    }
+    if (isObject(value))
+      for (const [key, inner] of Object.entries(value)) refuseBlanks(inner, [...path, key]);
   }
 
   function correctKeys(form: Schema, object: JsonObject, path: Path): JsonObject {

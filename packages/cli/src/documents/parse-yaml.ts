@@ -18,6 +18,7 @@ import {
   type YAMLMap,
 } from "yaml";
 import { MAX_NESTING } from "#core/json";
+import { clip } from "#core/wording";
 import { keepHeapLean } from "../lean-heap";
 import { describeError, type PlacedProblem, Refusal } from "../refusal";
 import type { Path, Written } from "./written";
@@ -29,6 +30,21 @@ const MAX_ALIASED_TEXT = 50_000_000;
 const LARGE_TEXT = 300_000;
 
 export const TOO_DEEP = `Values are nested more than ${MAX_NESTING} deep.`;
+
+export const givenTwice = (key: string) => `The key "${key}" is given twice, and keys must be unique.`;
+
+/** Keys whose text is said, sought or judged, and keys under which all values are a test's own data. */
+const proseKeys =
+  /^(says|never_says|regex|pattern|judge|llm|user|agent|message|first_message|prompt|name|user_script|simulation_scenario|success_conditions?|(success|failure)_examples|response|expected_value|error)$/;
+const dataKeys = /^(with|when|arguments|result|dynamic_variables)$/;
+
+/** Whether what YAML takes for a comment goes on with the value, as in `order #12345` or `press # to go on`. */
+function continuesValue({ value }: Scalar, rest: string): boolean {
+  if (value === null) return /^ *#[^\s#]/.test(rest);
+  if (typeof value !== "string") return false;
+  const isCode = /^ +#[\w-]*\d|^ # \d{3}|^ #(?!TODO|FIXME|NOTE|XXX)(?:\p{Lu}{2}|[^\s#]+\s*$)/u.test(rest);
+  return isCode || (/^ #/.test(rest) && /\b(press|dial|the|your|my|by)$/i.test(value));
+}
 
 /** Only plain decimals are numbers. Phone numbers, codes and long ids stay as they were typed. */
 const plainDecimal: ScalarTag = {
@@ -68,6 +84,7 @@ export function parseYaml(text: string, file: string): Written {
     placeOf: (path) => placeAt(follow(path).offset),
     spellingAt(path) {
       const { node } = follow(path);
+      if (node === null) return "";
       return isScalar(node) ? node.source : undefined;
     },
   };
@@ -102,11 +119,15 @@ function prepare(document: Document, text: string, refuse: (message: string, nod
   const targets = new Map<Alias, Node>();
   let aliased = 0;
 
-  function enter(node: unknown): unknown {
+  function enter(node: unknown, holds?: "prose" | "data"): unknown {
     if (isPair(node)) {
       enter(node.key);
-      node.value = enter(node.value);
+      const key = isScalar(node.key) ? String(node.key.value) : "";
+      const inner =
+        holds === "data" || dataKeys.test(key) ? "data" : proseKeys.test(key) ? "prose" : undefined;
+      node.value = enter(node.value, inner);
     }
+    if (holds && isScalar(node) && node.type === Scalar.PLAIN) refuseCutValue(node);
     if (isAlias(node)) expand(node);
     if (!isNode(node) || isAlias(node)) return node;
     const [start = 0, end = 0] = node.range ?? [];
@@ -115,17 +136,28 @@ function prepare(document: Document, text: string, refuse: (message: string, nod
       return Object.assign(new Scalar(text.slice(start, end)), { range: node.range });
     }
     if (isMap(node)) refuseRepeatedKeys(node);
-    if (isCollection(node)) node.items = node.items.map(enter);
+    if (isCollection(node)) node.items = node.items.map((item) => enter(item, holds));
     if (node.anchor) anchors.set(node.anchor, { node, size: end - start + aliased - before });
     return node;
+  }
+
+  function refuseCutValue(node: Scalar): void {
+    const [, end = 0] = node.range ?? [];
+    const comment = /^ *#.*/.exec(text.slice(end, end + 200))?.[0];
+    const value = node.source ?? "";
+    if (!comment || !continuesValue(node, comment)) return;
+    throw refuse(
+      `YAML reads "${clip(comment, 40)}" as a comment, which leaves only "${clip(value, 40)}". Put quotes around the whole value or, if that is a comment, around what comes before it.`,
+      node,
+    );
   }
 
   function refuseRepeatedKeys({ items }: YAMLMap): void {
     const seen = new Set<unknown>();
     for (const key of items.map((pair) => pair.key).filter(isScalar)) {
-      if (seen.has(key.value))
-        throw refuse(`The key "${key.source}" is given twice, and keys must be unique.`, key);
-      seen.add(key.value);
+      const name = String(key.value);
+      if (seen.has(name)) throw refuse(givenTwice(key.source ?? name), key);
+      seen.add(name);
     }
   }
 

@@ -1,6 +1,6 @@
-import { MAX_NESTING, nestsDeeperThan, quoteLongIntegers } from "#core/json";
+import { MAX_NESTING, nestsDeeperThan, quoteLongIntegers, repeatedKey } from "#core/json";
 import { describeError, type Place, Refusal } from "../refusal";
-import { parseYaml, TOO_DEEP } from "./parse-yaml";
+import { givenTwice, parseYaml, TOO_DEEP } from "./parse-yaml";
 import { readText } from "./read-text";
 import type { Written } from "./written";
 
@@ -33,11 +33,14 @@ export function parseJsonDocument(text: string, file: string): Written {
 export function parseJsonText(text: string, file: string, firstLine?: number): unknown {
   const value = parseExactly(text, file, firstLine);
   refuseDeepNesting(value, { file, line: firstLine });
+  const repeated = repeatedKey(text);
+  if (repeated)
+    throw new Refusal(givenTwice(repeated.key), { file, line: lineAt(text, repeated.offset, firstLine) });
   return value;
 }
 
 /** Integers beyond 2^53 become text, as they do in YAML, since a number would lose their last digits. */
-function parseExactly(text: string, file: string, firstLine = 1): unknown {
+function parseExactly(text: string, file: string, firstLine?: number): unknown {
   try {
     const value: unknown = JSON.parse(text);
     const exact = quoteLongIntegers(text);
@@ -45,9 +48,15 @@ function parseExactly(text: string, file: string, firstLine = 1): unknown {
   } catch (error) {
     const message = describeError(error);
     const cause = message.replace(/(, (\.{3})?"| (in JSON )?at position).*/s, "");
-    const linesBefore = text.slice(0, offsetOfFault(message, text)).split("\n").length - 1;
-    throw new Refusal(`This is not valid JSON: ${cause}.`, { file, line: firstLine + linesBefore });
+    throw new Refusal(`This is not valid JSON: ${cause}.`, {
+      file,
+      line: lineAt(text, offsetOfFault(message, text), firstLine),
+    });
   }
+}
+
+function lineAt(text: string, offset: number, firstLine = 1): number {
+  return firstLine + text.slice(0, offset).split("\n").length - 1;
 }
 
 /** V8 gives either a position, or an excerpt that starts ten characters before the fault. */

@@ -1,0 +1,54 @@
+import { describe, expect, it } from "vitest";
+import { writtenTestSchema } from "../suite/schema";
+import { conform } from "./conform";
+import { parseYaml } from "./parse-yaml";
+import { parseJsonText } from "./read-document";
+
+describe("a comment in YAML", () => {
+  it.each([
+    "says: order #12345",
+    "says: order # 12345",
+    "never_says: code #SAVE today",
+    "user: Where is order #A-17, please?",
+    "user: I posted in #general",
+    "says: press # to go on",
+    "user_script:\n  - Refund order #7",
+    "with:\n  channel: #general",
+    "dynamic_variables:\n  address: Main Street #4",
+  ])("is refused where it cuts the value in %j", (text) => {
+    expect(() => parseYaml(text, "a.yaml")).toThrow("as a comment");
+  });
+
+  it.each([
+    ["says: refund # the main point", { says: "refund" }],
+    ["says: refund #the main point", { says: "refund" }],
+    ["says: refund #TODO", { says: "refund" }],
+    ["says: refund    #why", { says: "refund" }],
+    ["says: refund # 2nd try", { says: "refund" }],
+    ["says: refund\n#12345", { says: "refund" }],
+    ['says: "order #12345" #1', { says: "order #12345" }],
+    ["says: C#", { says: "C#" }],
+    ["model: gpt-4 #gpt-3.5", { model: "gpt-4" }],
+    ["with:\n  amount: 20 #30", { with: { amount: 20 } }],
+    ["with: #later\n  a: b", { with: { a: "b" } }],
+  ])("stays one in %j", (text, value) => {
+    expect(parseYaml(text, "a.yaml").value).toEqual(value);
+  });
+});
+
+it("refuses a key that is given twice, in JSON as in YAML", () => {
+  const text = '{"checks": [{"never_says": "a"}],\n"checks": []}';
+  expect(() => parseJsonText(text, "a.json")).toThrow('"checks" is given twice');
+  expect(() => parseYaml('{1: a, "1": b}', "a.yaml")).toThrow('"1" is given twice');
+});
+
+it.each([
+  ["{ amount: }", ['"amount" has no value']],
+  ["{ amount: 1,000 }", ['"000" has no value']],
+  ["{ amount: null }", []],
+])("tells an argument that was left blank in %s from null", (written, messages) => {
+  const test = parseYaml(`{ name: a, checks: [{ not_called: f, with: ${written} }] }`, "a.yaml");
+  expect(conform(writtenTestSchema, test).problems).toMatchObject(
+    messages.map((message) => ({ message: expect.stringContaining(message) })),
+  );
+});
