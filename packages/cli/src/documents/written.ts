@@ -1,3 +1,4 @@
+import type { UnusedColumn } from "#core/import/read-cases";
 import type { Problem } from "#core/problem";
 import type { Place } from "../refusal";
 
@@ -8,8 +9,10 @@ export interface Written<Value = unknown> {
   value: Value;
   /** Where the path leads, or its nearest ancestor that was written. It may be slow, so it is for problems only. */
   placeOf(path: Path): Place;
-  /** The characters of the number or boolean at the path, where they are known: "19.90" for 19.9. */
+  /** The characters of the number or boolean at the path, where they are known: "19.90" for 19.9, and "" for a value left out. */
   spellingAt(path: Path): string | undefined;
+  /** For a row of a spreadsheet. */
+  unusedColumns?: UnusedColumn[];
 }
 
 export function partAt(whole: Written, ...prefix: Path): Written {

@@ -1,6 +1,7 @@
 import { plainText } from "#core/formats/plain-text";
 import { counted } from "#core/formats/wording";
 import type { Conversation } from "#core/import/conversation";
+import { columnAdvice } from "#core/import/csv-columns";
 import { withCriteria } from "#core/import/draft";
 import { type MadeTest, makeTest, testableTurns, usualType } from "#core/import/make-test";
 import { describeReplaced, replacePersonalData } from "#core/import/personal-data";
@@ -110,7 +111,12 @@ async function deliver(made: MadeTest[], replaced: string, flags: ImportFlags): 
 async function importCases(files: string[], flags: ImportFlags): Promise<void> {
   const stray = (["conversation", "turn", "type", "name", "criterion"] as const).find((name) => flags[name]);
   if (stray) throw new Refusal(`--${stray} is for conversations. Every row of a spreadsheet becomes a test.`);
-  const rows = files.flatMap(readCsvTests).map(({ value }) => testSchema.parse(expandShorthand(value)));
+  const written = files.flatMap(readCsvTests);
+  for (const { header } of new Set(written.flatMap(({ unusedColumns = [] }) => unusedColumns)))
+    say(
+      `The column "${header}" became a variable that no row uses, and checks nothing. ${columnAdvice(header)}`,
+    );
+  const rows = written.map(({ value }) => testSchema.parse(expandShorthand(value)));
   const { documents, replaced } = withoutPersonalData(rows, flags);
   await deliver(
     documents.map((test) => ({ test, notes: [] })),

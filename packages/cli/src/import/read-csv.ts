@@ -1,14 +1,53 @@
+import { readTest } from "#core/compile/read-test";
+import { groupBy } from "#core/group-by";
+import { columnAdvice } from "#core/import/csv-columns";
 import { readCases } from "#core/import/read-cases";
-import { readText } from "../documents/read-text";
+import type { Cast } from "#core/plan";
+import { slotsOf } from "#core/schema/agent";
+import { readText, shownPath } from "../documents/read-text";
 import { type Written, writtenAt } from "../documents/written";
-import { Refusal } from "../refusal";
+import type { ReadTest } from "../planning/read-tests";
+import { type Problems, Refusal } from "../refusal";
 
 export const isSpreadsheet = (file: string) => /\.[ct]sv$/i.test(file);
 
 /** A test for each row, in the shorthand of suite files. */
 export function readCsvTests(file: string): Written[] {
-  const { cases, problems } = readCases(readText(file));
+  const { cases, problems, unused } = readCases(readText(file));
   if (problems.length > 0)
     throw new Refusal(problems.map(({ line, message }) => ({ message, place: { file, line } })));
-  return cases.map(({ line, test }) => writtenAt({ file, line }, test));
+  return cases.map(({ line, test }) => ({ ...writtenAt({ file, line }, test), unusedColumns: unused }));
+}
+
+/** Refuses each column that nothing uses, since it may hold a check. Gives a note for those that the agent is only sent. */
+export function checkColumns(tests: ReadTest[], cast: Cast, problems: Problems): string[] {
+  const sheets = groupBy(
+    tests.filter((one) => one.unusedColumns?.length),
+    (one) => one.unusedColumns,
+  );
+  return [...sheets].flatMap(([columns = [], rows]) => {
+    const readings = rows.map(({ test }) => readTest(test, cast));
+    const isUsed = (name: string) =>
+      name.startsWith("system__") ||
+      readings.some(
+        ({ findings, setting }) =>
+          findings.variables.has(name) ||
+          setting.inTools.includes(name) ||
+          setting.toolList.some(({ filled }) =>
+            filled.some((one) => "variable" in one && one.variable === name),
+          ),
+      );
+    const getsAll = readings.some(
+      ({ setting: { agent } }) =>
+        agent.type === "module" || (agent.type === "http" && slotsOf(agent).has("variables")),
+    );
+    const file = rows[0]?.placeOf([]).file ?? "";
+    return columns.flatMap(({ header, variable, line }) => {
+      if (isUsed(variable)) return [];
+      if (getsAll)
+        return `The column "${header}" of ${shownPath(file)} checks nothing: it is sent to the agent as a variable.`;
+      problems.add(`Nothing uses the column "${header}". ${columnAdvice(header)}`, { file, line });
+      return [];
+    });
+  });
 }

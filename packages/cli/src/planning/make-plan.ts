@@ -4,6 +4,7 @@ import type { Cast, Plan, PlannedTest } from "#core/plan";
 import type { Problem } from "#core/problem";
 import type { Test } from "#core/schema/test";
 import { sizeProblem } from "#pipeline/start-run";
+import { checkColumns } from "../import/read-csv";
 import { Problems, Refusal } from "../refusal";
 import { modelServesAll } from "./override-settings";
 import { readRecordings } from "./read-recordings";
@@ -55,6 +56,8 @@ export function makePlan(source: Source, flags: PlanFlags, problems: Problems): 
     for (const { message, path } of problemsOf(read, cast, source)) problems.add(message, read.placeOf(path));
   }
 
+  const columnNotes = checkColumns(tests, cast, problems);
+
   const played = flags.judgeOnly ? [] : tests;
   const recordings = readRecordings(
     { ...settings, cast, directory: source.directory, tests: played },
@@ -75,7 +78,12 @@ export function makePlan(source: Source, flags: PlanFlags, problems: Problems): 
   });
   if (problems.count > 0) throw problems.refusal();
 
-  const notes = [...(source.notes ?? []), ...recordings.notes, ...notesOnFlags(source, flags, cast, tests)];
+  const notes = [
+    ...(source.notes ?? []),
+    ...columnNotes,
+    ...recordings.notes,
+    ...notesOnFlags(source, flags, cast, tests),
+  ];
   const plan = {
     ...cast,
     tests: planned,

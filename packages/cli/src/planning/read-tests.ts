@@ -4,7 +4,7 @@ import { type Test, testSchema } from "#core/schema/test";
 import { expandShorthand } from "#core/shorthand";
 import { conform } from "../documents/conform";
 import { shownPath } from "../documents/read-text";
-import type { Path } from "../documents/written";
+import type { Path, Written } from "../documents/written";
 import type { Place, Problems } from "../refusal";
 import { writtenTestSchema } from "../suite/schema";
 import type { SecretKeeper } from "./secrets";
@@ -12,7 +12,7 @@ import { nameOf, titleOf } from "./select-tests";
 import type { Draft } from "./source";
 
 /** A test that fits its schema, and holds no credential. */
-export interface ReadTest {
+export interface ReadTest extends Pick<Written, "unusedColumns"> {
   id: string;
   folder: string[];
   test: Test;
@@ -29,7 +29,14 @@ export function readTests(drafts: Draft[], keeper: SecretKeeper, problems: Probl
     if (!parsed) return [];
     const { test, whole } = parsed;
     const id = test.id || titleOf(draft);
-    const read = { id, folder: draft.folder, test: keeper.takeFrom(test, `tests.${id}`), whole, placeOf };
+    const read = {
+      id,
+      folder: draft.folder,
+      test: keeper.takeFrom(test, `tests.${id}`),
+      whole,
+      placeOf,
+      unusedColumns: draft.written.unusedColumns,
+    };
     const first = byId.get(id)?.placeOf(["name"]);
     if (!first) byId.set(id, read);
     else {

@@ -1,42 +1,106 @@
-import { nearestName } from "../suggest";
+import { distance } from "fastest-levenshtein";
+
+/** Each word of the first list before each of the second. */
+const pairs = (firsts: string[], seconds: string[]) =>
+  firsts.flatMap((first) => seconds.map((second) => `${first} ${second}`.trim()));
+
+const saying = ["say", "contain", "include", "mention"];
+const never = ["never", "must not", "should not", "must never", "does not", "not"];
 
 /** The first name is the one that the docs use. */
 const columnNames = {
   name: ["name", "test", "test name", "test case", "case", "title"],
-  message: ["message", "user message", "user", "input", "question"],
-  criterion: [
-    "criterion",
-    "criteria",
-    "success condition",
-    "success criteria",
-    "expected",
-    "expected behaviour",
-    "expected behavior",
+  message: [
+    "message",
+    ...pairs(["", "user"], ["message", "input", "question", "query", "utterance"]),
+    "user",
+    "user says",
+    "prompt",
+    "user prompt",
   ],
-  tool: ["expected tool", "tool", "expected tools", "tool call", "expected tool call"],
-  arguments: ["arguments", "expected arguments", "tool arguments", "parameters"],
+  criterion: [
+    ...pairs(["", "success", "pass", "acceptance", "evaluation"], ["criterion", "criteria"]),
+    ...pairs(["expected"], ["", "behaviour", "behavior", "outcome", "result"]),
+    "success condition",
+    "pass if",
+    "rubric",
+  ],
+  answer: [
+    ...pairs(
+      ["expected", "reference", "ideal", "correct", "gold", "golden", "ground truth"],
+      ["answer", "response", "reply", "output"],
+    ),
+    "ground truth",
+    "answer",
+  ],
+  facts: pairs(["expected", "key", "required"], ["facts", "points", "topics", "content"]),
+  failure: [
+    "fail if",
+    "fails if",
+    "failure condition",
+    "failure criteria",
+    "fail criteria",
+    "must not",
+    "should not",
+  ],
+  says: ["says", "contains", ...pairs(["must", "should", "expected"], saying), "expected contains"],
+  keywords: ["expected keywords", "expected keyword", "required keywords", "expected phrases"],
+  neverSays: [
+    "never says",
+    ...pairs(never, saying),
+    "not contains",
+    ...pairs(["forbidden", "banned"], ["words", "phrases", "keywords", "terms"]),
+  ],
+  tool: [
+    ...pairs(["expected", ""], ["tool", "tool call", "tool name"]),
+    "expected tools",
+    "expected tool calls",
+    "expected function",
+    "called",
+  ],
+  forbiddenTool: ["forbidden tool", "forbidden tools", "not called", ...pairs(never, ["call"])],
+  arguments: pairs(["", "expected", "tool", "expected tool"], ["arguments", "args", "parameters", "params"]),
   variables: ["variables", "dynamic variables", "vars"],
   tags: ["tags", "tag"],
-  notes: ["notes", "note", "comment", "comments", "remarks"],
+  notes: [
+    "notes",
+    "note",
+    "comment",
+    "comments",
+    "remarks",
+    "pass/fail",
+    ...pairs(["actual"], ["answer", "response", "output", "result"]),
+  ],
 };
 
 export type Field = keyof typeof columnNames;
-export type Column = { field: Field } | { variable: string } | { fault: string };
+/** A variable that `needsUse` may be a check under a header that we do not know, so something must use it. */
+export type Column = { field: Field } | { variable: string; needsUse: boolean } | { fault: string };
 
-const fields = ["name", "message", "criterion", "tool", "arguments", "variables", "tags", "notes"] as const;
-const allNames = Object.values(columnNames).flat();
+const isField = (key: string): key is Field => key in columnNames;
+const fields = Object.keys(columnNames).filter(isField);
+const fieldsByName = new Map(
+  fields.flatMap((field) => columnNames[field].map((name) => [name, field] as const)),
+);
+
+/** Sheets keep these for their own readers. They are variables like any other, but need no use. */
+const bookkeeping =
+  /^(((test|case|test case) )?(id|no\.?|number|type)|#|index|category|topic|priority|severity|difficulty|description|status|owner|author|date|source|language|feature)$/;
+
+const checkWords =
+  /\b(expect|success|criteri|assert|forbid|prohibit|banned|disallow|(must|should|pass|fails?|never|not|don'?t|avoid|verify|says?)\b)/;
 
 function folded(header: string): string {
   const bare = header.normalize("NFKD").replace(/\p{M}|\p{Cf}/gu, "");
   return bare
+    .replace(/(?<=\p{Ll}{2})(?=\p{Lu}\p{Ll})/gu, " ")
     .toLowerCase()
     .replace(/[\s_:*-]+/g, " ")
     .trim();
 }
 
 export function fieldOf(header: string): Field | undefined {
-  const name = header.length < 40 ? folded(header) : "";
-  return fields.find((field) => columnNames[field].includes(name));
+  return header.length < 40 ? fieldsByName.get(folded(header)) : undefined;
 }
 
 /** "Customer name" is `customer_name`. A name in camelCase was typed as a variable's, and stays. */
@@ -44,23 +108,29 @@ function variableOf(header: string): string {
   return /^\p{Ll}\S*$/u.test(header) ? header : header.toLowerCase().replace(/\s+/g, "_");
 }
 
-/** A column that is not one of ours is a variable, unless it looks like a slip, which would drop a check in silence. */
-export function columnOf(written: string): Column {
+/** How to keep a column that is not one of ours. */
+export function columnAdvice(header: string): string {
+  return `The columns for checks are criterion, expected answer, fail if, says, never says, expected tool, forbidden tool and arguments. If it is a variable, write {{${variableOf(header)}}}. To leave it out, write "# ${header}".`;
+}
+
+/**
+ * A column that is not one of ours is a variable, unless it looks like a slip, which would drop a check in silence.
+ * `used` has the variables that the sheet's cells use.
+ */
+export function columnOf(written: string, used: ReadonlySet<string>): Column {
   const header = written.normalize().trim();
-  const field = fieldOf(header);
+  const [field, variable, name] = [fieldOf(header), variableOf(header), folded(header)];
+  if (used.has(variable) && field !== "message") return { variable, needsUse: false };
   if (field) return { field };
+  if (/^#./.test(header)) return { field: "notes" };
   const braced = /^\{\{\s*(\S+?)\s*\}\}$/.exec(header)?.[1];
-  if (braced) return { variable: braced };
-  const meant = nearestName(
-    folded(header),
-    allNames.filter((name) => name.length > 6 && name[0] === folded(header)[0]),
+  if (braced) return { variable: braced, needsUse: false };
+  if (bookkeeping.test(name)) return { variable, needsUse: false };
+  const meant = [...fieldsByName.keys()].find(
+    (known) => known.length > 6 && known[0] === name[0] && distance(known, name) <= 2,
   );
-  if (!meant && !/\b(expect|success|criteri|assert|forbid|must\b|should\b|pass\b)/.test(folded(header)))
-    return { variable: variableOf(header) };
-  const hint = meant
-    ? ` Did you mean "${meant}"?`
-    : ` The columns are ${fields.map((one) => columnNames[one][0]).join(", ")}.`;
+  if (!meant && !checkWords.test(name)) return { variable, needsUse: true };
   return {
-    fault: `There is no column "${header}".${hint} If it is a variable, write {{${variableOf(header)}}}.`,
+    fault: `There is no column "${header}".${meant ? ` Did you mean "${meant}"?` : ""} ${columnAdvice(header)}`,
   };
 }

@@ -10,6 +10,10 @@ it("makes a test of each row, with variables from a cell and from other columns"
   ].join("\n");
   expect(readCases(sheet)).toEqual({
     problems: [],
+    unused: [
+      { header: "Customer name", variable: "customer_name", line: 1 },
+      { header: "orderId", variable: "orderId", line: 1 },
+    ],
     cases: [
       {
         line: 2,
@@ -45,7 +49,11 @@ it.each([
   ["message,criterion,tool\nHello, there,Greets.,\nHi,Greets.,", 2, "more cells than the header"],
   ['message,criterion\n"a\nb",c\n"open,d', 4, "quote is not closed"],
   ["message,criterium,tool\na,b,c", 1, 'Did you mean "criterion"?'],
-  ["message,expected reply,tool\na,b,c", 1, 'There is no column "expected reply"'],
+  ["message,expected intent,tool\na,b,c", 1, 'There is no column "expected intent"'],
+  ["message,Do not offer,tool\na,b,c", 1, 'There is no column "Do not offer"'],
+  ["message,tool,args\na,f,id=1; id=2", 2, "each name once"],
+  ["message,tool,args\na,none,id=1", 2, "exactly one expected tool"],
+  ["message,criterion\nHi,N/A", 2, "neither a criterion"],
   ["message,input,tool\na,b,c", 1, "mean the same"],
   ["message,criterion\nHi,", 2, "neither a criterion nor an expected tool"],
   ["message,criterion,variables\nHi,Greets.,gold", 2, "name=value"],
@@ -86,4 +94,42 @@ it("reads the same cases whatever the delimiter, title, empty rows and spelling 
     },
   );
   fc.assert(property, { seed: 5, numRuns: 300 });
+});
+
+const judged = (text: string) => ({ success_condition: expect.stringContaining(text) });
+
+it.each([
+  ["expected_answer", "At nine.", judged("At nine.")],
+  ["expectedOutput", "At nine.", judged("At nine.")],
+  ["Ground truth", "At nine.", judged("At nine.")],
+  ["Fail if", "It promises a date.", judged("None of this is true of the agent's reply: It promises")],
+  [
+    "never says",
+    '"guarantee, $1,000; promise"',
+    { checks: ["guarantee", "$1,000", "promise"].map((never_says) => ({ never_says })) },
+  ],
+  ["must_not_contain", `"['a b', 'c']"`, { checks: [{ never_says: "a b" }, { never_says: "c" }] }],
+  ["Must contain", '"Hello, Dana"', { checks: [{ says: "Hello, Dana" }] }],
+  ["expected_keywords", "nine|open", { checks: [{ says: "nine" }, { says: "open" }] }],
+  ["Forbidden tools", "refund; transfer", { checks: [{ not_called: "refund" }, { not_called: "transfer" }] }],
+  ["expected_tools", "[]", { checks: [{ calls: [] }] }],
+  ["tool,Params", "f,id=a", { checks: [{ called: "f", with: { id: "a" } }] }],
+  ["tool,args", 'f,"{""id"": 12345678901234567891}"', { checks: [{ with: { id: "12345678901234567891" } }] }],
+  [
+    "criterion,expected answer",
+    "Is brief.,Nine",
+    { ...judged("Is brief."), checks: [{ judge: expect.stringContaining("Nine") }] },
+  ],
+  [
+    "criterion,answer",
+    "Says {{answer}}.,Nine",
+    { ...judged("{{answer}}"), dynamic_variables: { answer: "Nine" } },
+  ],
+  ["criterion,ID,Priority,# owner's view,Pass/Fail", "Greets.,1,high,fine,pass", judged("Greets.")],
+])("understands the columns %s", (header, row, test) => {
+  expect(readCases(`question,${header}\nHi,${row}`)).toMatchObject({
+    problems: [],
+    unused: [],
+    cases: [{ test }],
+  });
 });
