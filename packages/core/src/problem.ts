@@ -4,3 +4,8 @@ export interface Problem {
   path: (string | number)[];
   message: string;
 }
+
+/** For a file in which a line says too little of the place, such as one with a conversation on each. */
+export function withPath({ path, message }: Problem): Problem {
+  return { path, message: path.length > 0 ? `${path.join(".")}: ${message}` : message };
+}

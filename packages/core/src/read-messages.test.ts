@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { readOpenAiMessages } from "./read-messages";
+import { readOpenAiMessages, readOpenAiRecord } from "./read-messages";
 
 const asks = (...ids: string[]) => ({
   role: "assistant",
@@ -65,4 +65,72 @@ test("a result without a call, and an unknown role, are problems with their plac
   expect(readOpenAiMessages([asks(), { role: "robot" }])).toMatchObject({
     problems: [{ path: [1, "role"] }],
   });
+});
+
+const refund = { name: "refund", arguments: "{}" };
+
+test.each([
+  [{ toolCalls: [{ function: refund }] }, ["toolCalls"]],
+  [{ toolInvocations: [{ toolName: "refund", args: {} }] }, ["toolInvocations"]],
+  [{ additional_kwargs: { tool_calls: [refund] } }, ["additional_kwargs", "tool_calls"]],
+  [{ ...asks("a"), function_call: refund }, ["function_call"]],
+  [{ content: [{ toolUse: { name: "refund", input: {} } }] }, ["content", 0, "toolUse"]],
+  [{ tool_calls: [{ function: { name: "refund", args: { amount: 5 } } }] }, ["tool_calls", 0]],
+  [{ parts: [{ type: "text", text: "We guarantee it." }] }, ["parts"]],
+  [{ content: null, message: "Guaranteed" }, ["message"]],
+  [{ content: null, audio: { transcript: "We guarantee it." } }, ["audio", "transcript"]],
+  [{ error: "The model timed out" }, ["error"]],
+  [{ role: "user", content: null, message: "Refund it" }, ["message"]],
+])("a message with %j is refused at the part that is not read", (fields, path) => {
+  const read = readOpenAiMessages([{ role: "assistant", content: "Done.", ...fields }]);
+  expect(read).toMatchObject({ problems: [{ path: [0, ...path] }] });
+});
+
+test("a message's metadata, reasoning and repeated text are not refused, and are not speech", () => {
+  const content = [
+    { type: "reasoning", text: "I could guarantee it." },
+    { type: "text", text: "No." },
+  ];
+  const more = {
+    id: "m 1",
+    createdAt: "2 Jan 2027",
+    annotations: [],
+    audio: null,
+    error: null,
+    toolCalls: [],
+  };
+  const message = {
+    role: "assistant",
+    content,
+    parts: [{ text: "No." }],
+    reasoning_content: "Let me think here.",
+    ...more,
+  };
+  expect(readOpenAiMessages([message])).toEqual({ turns: [{ role: "agent", text: "No." }] });
+});
+
+test.each([{ isError: true }, { status: "error" }, { error: "Declined" }])(
+  "%j marks a failed result",
+  (mark) => {
+    expect(resultsOf([asks("a"), answers("a", "", mark)])).toMatchObject([{ is_error: true }]);
+  },
+);
+
+test.each([
+  [{ tool_calls: [refund] }, [["tool_calls"]]],
+  [{ response: "We guarantee it." }, [["response"]]],
+  [{ error: "The agent crashed" }, [["error"]]],
+  [
+    {
+      output: "Done.",
+      notes: "It should have asked first.",
+      success: false,
+      expected_tool_calls: [refund],
+      tools: [{ name: "refund" }],
+    },
+    [],
+  ],
+])("a record with %j beside its messages has problems at %j", (beside, paths) => {
+  const read = readOpenAiRecord({ messages: [{ role: "assistant", content: "Done." }], ...beside });
+  expect("problems" in read ? read.problems.map(({ path }) => path) : []).toEqual(paths);
 });

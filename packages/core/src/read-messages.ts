@@ -1,13 +1,18 @@
 import * as z from "zod";
 import type { ToolCall, Turn } from "./conversation";
-import { textOf } from "./json";
+import { MAX_NESTING, nestsDeeperThan, textOf } from "./json";
 import { OpenCalls } from "./open-calls";
+import { valueAt } from "./path";
 import { occursIn, patternFault } from "./pattern";
-import type { Problem } from "./problem";
+import { type Problem, withPath } from "./problem";
+import { unreadArguments } from "./unread/calls";
+import { reportsFailure } from "./unread/find-unread";
+import { unreadBesideMessages, unreadInMessage } from "./unread/in-files";
+import { isReasoning } from "./unread/names";
 
 const partSchema = z.union([
   z.string(),
-  z.object({ type: z.string().nullish(), text: z.string().nullish(), refusal: z.string().nullish() }),
+  z.looseObject({ type: z.string().nullish(), text: z.string().nullish(), refusal: z.string().nullish() }),
 ]);
 
 const contentSchema = z
@@ -22,7 +27,8 @@ const contentSchema = z
   .transform((content) => {
     const parts = typeof content === "string" ? [content] : (content ?? []);
     return parts
-      .map((part) => (typeof part === "string" ? part : (part.text ?? part.refusal ?? "")))
+      .filter((part) => !isReasoning(part))
+      .map((part) => (typeof part === "string" ? part : part.text || (part.refusal ?? "")))
       .join("");
   });
 
@@ -37,13 +43,13 @@ const resultSchema = z
     return parts ? parts.map((part) => part.text).join("") : textOf(content ?? "");
   });
 
-const functionSchema = z.object({ name: z.string().min(1), arguments: z.unknown().optional() });
+const functionSchema = z.looseObject({ name: z.string().min(1), arguments: z.unknown().optional() });
 
 const assistantSchema = z.object({
   role: z.literal("assistant"),
   content: contentSchema,
   refusal: z.string().nullish(),
-  tool_calls: z.array(z.object({ id: z.string().nullish(), function: functionSchema })).nullish(),
+  tool_calls: z.array(z.looseObject({ id: z.string().nullish(), function: functionSchema })).nullish(),
   function_call: functionSchema.nullish(),
 });
 
@@ -54,7 +60,7 @@ const messagesSchema = z.array(
       z.object({ role: z.enum(["system", "developer"]) }),
       z.object({ role: z.literal("user"), content: contentSchema }),
       assistantSchema,
-      z.object({
+      z.looseObject({
         role: z.enum(["tool", "function"]),
         content: resultSchema,
         tool_call_id: z.string().nullish(),
@@ -76,6 +82,28 @@ function callsOf(message: z.infer<typeof assistantSchema>, position: number): To
   }));
 }
 
+function argumentProblems({ tool_calls, function_call }: z.infer<typeof assistantSchema>): Problem[] {
+  const calls = tool_calls?.length ? tool_calls : [function_call && { function: function_call }];
+  return calls.flatMap((call, index) => {
+    const key = call && !call.function.arguments && unreadArguments(call);
+    const message = `The call might hold its arguments at "${key}", which is not read. Put them in "function.arguments".`;
+    return key ? [{ path: tool_calls?.length ? ["tool_calls", index] : ["function_call"], message }] : [];
+  });
+}
+
+const chatForm = { text: "content", calls: "tool_calls" };
+
+/** The paths of a message that were read. Those of a content's other parts are left to be searched. */
+function pathsRead(message: unknown): string[] {
+  const parts = valueAt(message, "content");
+  const texts = Array.isArray(parts)
+    ? parts.flatMap((part, index) =>
+        typeof part === "string" ? `content.${index}` : `content.${index}.text`,
+      )
+    : ["content"];
+  return [...texts, "tool_calls", "refusal"];
+}
+
 /** `errorPattern` marks failed tool results, as `is_error` on a message does. Paths start at the list. */
 export function readOpenAiMessages(
   messages: unknown,
@@ -83,6 +111,8 @@ export function readOpenAiMessages(
 ): { turns: Turn[] } | { problems: Problem[] } {
   const fault = errorPattern && patternFault(errorPattern);
   if (fault) return { problems: [{ path: [], message: fault }] };
+  if (nestsDeeperThan(messages, MAX_NESTING))
+    return { problems: [{ path: [], message: `Values are nested more than ${MAX_NESTING} deep.` }] };
   const parsed = messagesSchema.safeParse(messages);
   if (!parsed.success) {
     const problems = parsed.error.issues.map(({ path, message }) => ({
@@ -96,20 +126,43 @@ export function readOpenAiMessages(
   const problems: Problem[] = [];
   const openCalls = new OpenCalls();
   for (const [position, message] of parsed.data.entries()) {
+    const written = valueAt(messages, String(position));
+    const refuse = (found: Problem[]) =>
+      problems.push(...found.map((one) => ({ ...one, path: [position, ...one.path] })));
     if (message.role === "user") {
+      // What a user attaches is no concern of the checks, but their words must not be lost.
+      if (message.content === "")
+        refuse(unreadInMessage(written, pathsRead(written), { text: "", calls: [] }, chatForm));
       turns.push({ role: "user", text: message.content });
     } else if (message.role === "assistant") {
       const calls = callsOf(message, position);
-      const text = message.content || (message.refusal ?? "");
+      const text = [message.content, message.refusal].filter(Boolean).join("\n\n");
+      refuse([
+        ...argumentProblems(message),
+        ...unreadInMessage(written, pathsRead(written), { text, calls }, chatForm),
+      ]);
       openCalls.open(calls);
       turns.push({ role: "agent", text, ...(calls.length > 0 && { calls }) });
     } else if (message.role === "tool" || message.role === "function") {
       const { content: value, tool_call_id: id, name } = message;
-      const failed = Boolean(message.is_error || (errorPattern && occursIn(value, errorPattern)));
+      const failed = reportsFailure(message) || Boolean(errorPattern && occursIn(value, errorPattern));
       if (openCalls.answer({ id, name }, { value, is_error: failed })) continue;
       const label = id ? ` with the id "${id}"` : "";
       problems.push({ path: [position], message: `No earlier call${label} waits for this tool result.` });
     }
   }
   return problems.length > 0 ? { problems } : { turns };
+}
+
+/** A recording's `messages`, if nothing of the conversation stands beside them. Paths start at the record. */
+export function readOpenAiRecord(
+  record: unknown,
+  options?: { errorPattern?: string },
+): { turns: Turn[] } | { problems: Problem[] } {
+  const read = readOpenAiMessages(valueAt(record, "messages"), options);
+  const problems =
+    "problems" in read
+      ? read.problems.map(({ path, message }) => ({ path: ["messages", ...path], message }))
+      : unreadBesideMessages(record, "messages", read.turns);
+  return problems.length > 0 ? { problems: problems.map(withPath) } : read;
 }

@@ -17,6 +17,8 @@ export interface Progress {
   userIsDone?: boolean;
   /** The agent's own name for the conversation, if it gives one. */
   agentsOwnId?: unknown;
+  /** A tool that a `module` agent called after it had replied. The call is in no turn. */
+  lateCall?: string;
   calledRealTool?: boolean;
   /** A real tool gave a secret, which only this process has. */
   holdsSecret?: boolean;

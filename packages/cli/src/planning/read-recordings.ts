@@ -5,12 +5,13 @@ import { counted } from "#core/formats/wording";
 import { groupBy } from "#core/group-by";
 import { isObject } from "#core/json";
 import type { Cast } from "#core/plan";
-import { readOpenAiMessages } from "#core/read-messages";
+import { readOpenAiRecord } from "#core/read-messages";
 import type { AgentOf } from "#core/schema/agent";
 import { repeatSchema } from "#core/schema/test";
 import { suggest } from "#core/suggest";
+import { fold } from "#core/wording";
 import { readRecords } from "../documents/read-records";
-import { partAt, type Written } from "../documents/written";
+import type { Written } from "../documents/written";
 import { type Problems, Refusal } from "../refusal";
 import type { ReadSettings } from "./read-settings";
 import type { ReadTest } from "./read-tests";
@@ -23,7 +24,7 @@ const MOST_SUGGESTIONS = 50;
 interface Recording {
   test: string;
   position: number;
-  messages: Written;
+  record: Written;
 }
 
 export interface Recordings {
@@ -56,9 +57,10 @@ export function readRecordings({ cast, directory, tests, placeOf }: Request, pro
       const suggests = problems.count < MOST_SUGGESTIONS;
       const own = problems.attempt(() => recordingsOf(test, byTest, agent, suggests)) ?? [];
       for (const recording of own) unused.delete(recording);
-      const turns = own.map(({ messages }) => problems.attempt(() => turnsOf(messages, agent)) ?? []);
+      const turns = own.map(({ record }) => problems.attempt(() => turnsOf(record, agent)) ?? []);
       read.conversations.set(test.id, turns);
     }
+    problems.attempt(() => refuseMisspelt([...unused], ofAgent));
     read.files.push(file);
     read.notes.push(`Trials are the recordings in ${agent.file}, each graded once. No agent was called.`);
     if (unused.size > 0) read.notes.push(`${counted(unused.size, "recording")} matched no selected test.`);
@@ -74,7 +76,7 @@ function recordingOf(
   const fields = isObject(record.value) ? record.value : {};
   const test = fields[field];
   if (typeof test === "string" || typeof test === "number") {
-    return { test: String(test).trim().normalize(), position, messages: partAt(record, "messages") };
+    return { test: String(test).trim().normalize(), position, record };
   }
   const remedy =
     suggest(field, Object.keys(fields)) || " If another key does, put it in the agent's test_field.";
@@ -98,13 +100,22 @@ function recordingsOf(
   throw new Refusal(fault, placeOf(["name"]));
 }
 
-function turnsOf(messages: Written, agent: RecordedAgent): Turn[] {
-  const read = readOpenAiMessages(messages.value, { errorPattern: agent.error_pattern });
+/** A recording whose name is only typed differently would be left out, and it may be the one that fails. */
+function refuseMisspelt(unused: Recording[], tests: ReadTest[]): void {
+  if (unused.length === 0) return;
+  const plain = (name: string) => fold(name).replace(/[ _-]+/g, " ");
+  const meant = new Map(tests.map(({ test }) => [plain(test.name), test.name]));
+  const found = unused.flatMap(({ test, record }) => {
+    const name = meant.get(plain(test));
+    return name
+      ? [{ message: `No test is named "${test}". Did you mean "${name}"?`, place: record.placeOf([]) }]
+      : [];
+  });
+  if (found.length > 0) throw new Refusal(found);
+}
+
+function turnsOf(record: Written, agent: RecordedAgent): Turn[] {
+  const read = readOpenAiRecord(record.value, { errorPattern: agent.error_pattern });
   if ("turns" in read) return read.turns;
-  throw new Refusal(
-    read.problems.map(({ path, message }) => ({
-      message: `${["messages", ...path].join(".")}: ${message}`,
-      place: messages.placeOf(path),
-    })),
-  );
+  throw new Refusal(read.problems.map(({ path, message }) => ({ message, place: record.placeOf(path) })));
 }

@@ -1,7 +1,9 @@
 import * as z from "zod";
 import type { Conversation } from "../import/conversation";
+import { type Problem, withPath } from "../problem";
 import { variablesSchema } from "../schema/test";
 import { type WireTurn, wireTurnSchema } from "../schema/wire-turn";
+import { unreadInMessage } from "../unread/in-files";
 import { fromWireTurns } from "../wire-turns";
 
 /** An ElevenLabs conversation, as it is exported, fetched or sent to a post-call webhook. */
@@ -45,4 +47,20 @@ export function conversationIn(document: ConversationDocument, id: string): Conv
     agentId: document.agent_id ?? undefined,
     environment: document.environment ?? undefined,
   };
+}
+
+/** ElevenLabs gives a turn many keys of its own, and adds more, so only those named for speech, calls or errors count. */
+export function unreadInTranscript({ transcript }: ConversationDocument): Problem[] {
+  return transcript.flatMap((turn, index) => {
+    const text = turn.message ?? "";
+    // A message in several voices is given twice: whole, and by voice.
+    const read = ["message", "tool_calls", "tool_results", ...(text ? ["multivoice_message"] : [])];
+    const problems = unreadInMessage(
+      turn,
+      read,
+      { text, calls: [], hasNotes: true },
+      { text: "message", calls: "tool_calls" },
+    );
+    return problems.map(({ path, message }) => withPath({ path: ["transcript", index, ...path], message }));
+  });
 }

@@ -66,6 +66,18 @@ it.each([
   ],
   [json({ transcript: [{ role: "user", text: "a" }] }), undefined, 'under "message"'],
   ["Title\nUser: Hi\nSophie: Hello", 2, "The agent never speaks"],
+  [
+    json([{ role: "assistant", content: "a", toolCalls: [{ name: "f" }] }]),
+    undefined,
+    "messages.0.toolCalls",
+  ],
+  [
+    json([{ role: "agent", message: "a", toolInvocations: [{ toolName: "f" }] }]),
+    undefined,
+    "transcript.0.tool_invocations",
+  ],
+  [json([{ role: "agent", message: null, content: "Hello" }]), undefined, "transcript.0.content"],
+  ["User: Hi\nTool call: refund\nAgent: Done", 2, "might be a tool call"],
   ["Speaker 1: Hi", undefined, "neither JSON nor a transcript"],
   ["[]", undefined, "no conversation"],
   [`{"messages": [], "variables": ${'{"a":'.repeat(5000)}1${"}".repeat(5001)}`, undefined, "nested"],

@@ -2,12 +2,13 @@ import {
   type ConversationDocument,
   conversationDocumentSchema,
   conversationIn,
+  unreadInTranscript,
 } from "../elevenlabs/conversation";
 import { inWireCase } from "../elevenlabs/snake-case";
 import { explainIssues } from "../explain-issues";
 import { isObject, type JsonObject, nestsDeeperThan, parseJson } from "../json";
 import type { Problem } from "../problem";
-import { readOpenAiMessages } from "../read-messages";
+import { readOpenAiRecord } from "../read-messages";
 import type { Conversation, LineProblem } from "./conversation";
 import { withoutSecrets } from "./conversation-secrets";
 import { MAX_NESTING } from "./json-text";
@@ -90,18 +91,15 @@ function readElevenLabs(written: JsonObject): Unnamed | Problem[] {
     (turn) => turn.message === undefined && ("content" in turn || "text" in turn),
   );
   if (stray >= 0) return [{ path: [], message: `transcript[${stray}] must have its text under "message".` }];
+  const unread = unreadInTranscript(document);
+  if (unread.length > 0) return unread;
   return { ...conversationIn(document, ""), id: document.conversation_id || undefined, document };
 }
 
 function readOpenAi(original: JsonObject): Unnamed | Problem[] {
   const written: JsonObject = Object(withoutSecrets(original));
-  const read = readOpenAiMessages(written.messages);
-  if ("problems" in read) {
-    return read.problems.map(({ path, message }) => ({
-      path,
-      message: `${["messages", ...path].join(".")}: ${message}`,
-    }));
-  }
+  const read = readOpenAiRecord(written);
+  if ("problems" in read) return read.problems;
   const id = [written.conversation_id, written.id].find(
     (one) => typeof one === "number" || (typeof one === "string" && one),
   );

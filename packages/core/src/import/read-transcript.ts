@@ -19,6 +19,9 @@ const label = new RegExp(
 /** Left in text that was saved from a terminal. */
 const colourCode = /\p{Cc}\[[\d;]*m/gu;
 const rule = /^(-{3,}|={3,})$/;
+/** Such as `Tool call: refund`, `[Function result]` and `Tool: refund(7)`, but not `Tool: hammer`. */
+const toolLine =
+  /^\W{0,4}(tool|function)([ _](call|use|result|response|output)\W{0,2}[:\]]|\W{0,2}:\W{0,3}(\w+ ?[({]|\{))/i;
 const title = /^(#|conversation\b|call\b|chat\b|transcript\b)/i;
 
 interface Line {
@@ -93,5 +96,11 @@ export function readTranscript(text: string): { conversations: Turn[][]; problem
       },
     ];
   });
+  const call = lines.find(({ text: line }) => toolLine.test(line));
+  if (call) {
+    const message =
+      "This might be a tool call, which a plain transcript cannot hold. Remove it, or import the conversation as JSON.";
+    problems.push({ line: call.number, message });
+  }
   return { conversations: parts.map(({ turns }) => turns), problems };
 }

@@ -66,6 +66,10 @@ const httpFields = {
         .min(1)
         .optional()
         .describe("In a stream, the name or type of the events that hold text"),
+      ignore: z
+        .array(z.string().min(1))
+        .optional()
+        .describe("Paths, and kinds of event, that hold no speech, calls or errors though they may look it"),
     })
     .optional()
     .describe("Dotted paths to the parts of the reply"),

@@ -1,100 +1,134 @@
 import { createParser, type EventSourceMessage } from "eventsource-parser";
-import * as z from "zod";
-import { isObject, parseJson } from "#core/json";
+import { groupBy } from "#core/group-by";
+import { isObject, MAX_NESTING, nestsDeeperThan, parseJson } from "#core/json";
 import { valueAt } from "#core/path";
-import { readErrorBody } from "../error-body";
+import { labelsOf, names, namesCall, snakeCase } from "#core/unread/names";
 import { Trouble } from "../fault";
-import { partsOf, type ReplyParts, type ReplyPaths } from "./own-reply";
+import { joinFragments } from "./own-calls";
+import { type Flaw, partsOf, type Reading, type ReplyParts, tooDeep } from "./own-reply";
+import { isBrokenJson } from "./plain-reply";
 
-function eventsIn(stream: string): EventSourceMessage[] {
+interface StreamEvent {
+  body: unknown;
+  /** Its name in the stream, and what its data calls itself. */
+  labels: string[];
+  /** The most telling of those. */
+  kind: string;
+}
+
+const DONE = "[DONE]";
+
+function parseEvents(stream: string): StreamEvent[] | Trouble {
   const events: EventSourceMessage[] = [];
+  const strays: string[] = [];
+  const parser = createParser({
+    onEvent: (event) => events.push(event),
+    onError: ({ type, line = "" }) => type === "unknown-field" && line.trim() && strays.push(line),
+  });
   // Many servers leave out the blank line that should end their last event.
-  createParser({ onEvent: (event) => events.push(event) }).feed(`${stream}\n\n`);
-  return events.filter(({ data }) => data !== "[DONE]");
+  parser.feed(`${stream}\n\n`);
+  if (strays.length > 0) {
+    const remedy = 'Start each line of an event with "data:".';
+    return new Trouble("unusable", `its stream has a line that belongs to no event: ${strays[0]}`, remedy);
+  }
+
+  const parsed = events.map((event) => ({ ...event, json: parseJson(event.data) }));
+  // Bare tokens may happen to be JSON, as `[1]` is. So events of one name are JSON only if all of them are.
+  const bare = parsed.filter(
+    ({ data, json }) => data !== DONE && (json === undefined || !/^\s*["[{]/.test(data)),
+  );
+  const broken = bare.find(({ data }) => isBrokenJson(data));
+  if (broken === parsed.at(-1) && broken)
+    return new Trouble("dropped", "its stream ended in the middle of an event");
+  if (broken) return new Trouble("unusable", `an event of its stream is not valid JSON: ${broken.data}`);
+
+  const bareNames = new Set(bare.map(({ event }) => event));
+  return parsed.map(({ event, data, json }) => {
+    if (data === DONE) return { body: undefined, labels: ["done"], kind: "done" };
+    const body = bareNames.has(event) && !isObject(json) ? data : json;
+    const marked = data.startsWith("[ERROR]") && "error";
+    const labels = [marked, event, ...(isObject(body) ? labelsOf(body) : [])].filter(
+      (one) => typeof one === "string",
+    );
+    return { body, labels, kind: labels.find((label) => label !== "message") ?? labels[0] ?? "" };
+  });
 }
 
-/** Bare tokens may happen to be JSON, as `[1]` is. So events of one name are JSON only if all of them are. */
-function namesOfBareText(events: EventSourceMessage[]): Set<string | undefined> {
-  const isBare = ({ data }: EventSourceMessage) => !/^\s*["[{]/.test(data) || parseJson(data) === undefined;
-  return new Set(events.filter(isBare).map(({ event }) => event));
+/** A stream that marks its start marks its end too, so one that lacks the end was cut between two events. */
+function lacksEnd(events: StreamEvent[], lastText: number): boolean {
+  const marks = (pattern: RegExp) => (event: StreamEvent) =>
+    event.labels.some((label) => pattern.test(snakeCase(label)) && !namesCall(snakeCase(label)));
+  const finishReason = ({ body }: StreamEvent) => valueAt(body, "choices.0.finish_reason");
+  const opens = marks(/^(run_|message_|text_|text_message_|response_)?(start|started|created)$/);
+  const closes = marks(/(^|_)(end|ended|stop|done|final|finish|finished|complete|completed|close)(_|$)/);
+  const hasOpened = events.some((event) => opens(event) || finishReason(event) === null);
+  return (
+    hasOpened &&
+    !events
+      .slice(lastText)
+      .some((event) => closes(event) || finishReason(event) || valueAt(event.body, "done"))
+  );
 }
 
-function wasCutOff(events: EventSourceMessage[]): boolean {
-  const last = events.at(-1)?.data ?? "";
-  return /^\s*\{\s*"/.test(last) && parseJson(last) === undefined;
+function mayHoldText({ body, labels, kind }: StreamEvent, wanted: string | undefined): boolean {
+  if (wanted) return labels.includes(wanted);
+  return isObject(body) || kind === "" || kind === "message";
+}
+
+/** Two messages may be streamed at once, each under its own id. */
+function messageIdOf({ body }: StreamEvent): unknown {
+  return isObject(body)
+    ? (body.messageId ?? body.message_id ?? valueAt(body, "choices.0.index") ?? body.id)
+    : undefined;
 }
 
 /** Gathers a reply that came as server-sent events. The paths apply to each event's data. */
-export function partsOfStream(stream: string, paths: ReplyPaths = {}): ReplyParts | Trouble {
-  const events = eventsIn(stream);
-  if (wasCutOff(events)) return new Trouble("dropped", "its stream ended in the middle of an event");
-  const bareNames = namesOfBareText(events);
+export function partsOfStream(stream: string, reading: Reading): ReplyParts | Flaw | Trouble {
+  const { event: wanted, ignore = [] } = reading.paths;
+  const parsed = parseEvents(stream);
+  if (parsed instanceof Trouble) return parsed;
+  const events = parsed.filter(({ labels }) => !labels.some((label) => ignore.includes(label)));
+  if (events.some(({ body }) => nestsDeeperThan(body, MAX_NESTING))) return tooDeep;
 
-  const pieces: ReplyParts[] = [];
-  const kindsOfText = new Set<string>();
-  for (const { event, data } of events) {
-    const json = parseJson(data);
-    const body = bareNames.has(event) && !isObject(json) ? data : json;
-    const names = [event, valueAt(body, "type"), valueAt(body, "event")].filter(
-      (name) => typeof name === "string",
-    );
-    const isAboutTool = names.some((name) => /tool/.test(name));
-    if (names.includes("error") || (valueAt(body, "error") && !isAboutTool)) {
-      return new Trouble("server_error", `in mid-stream: ${readErrorBody(data).message}`);
-    }
-    const parts = partsOf(body, paths);
-    const holdsText = paths.event
-      ? names.includes(paths.event)
-      : isObject(body) || (event ?? "message") === "message";
-    if (holdsText && parts.message) kindsOfText.add(names[0] ?? "message");
-    pieces.push(holdsText ? parts : { ...parts, message: undefined });
-  }
-  if (!paths.event && kindsOfText.size > 1) {
-    const remedy = "Name the one that holds the reply in response.event.";
-    return new Trouble(
-      "unusable",
-      `events of several kinds hold text: ${[...kindsOfText].join(", ")}`,
-      remedy,
-    );
+  const all = events.map((event) => ({
+    event,
+    ...partsOf(event.body, reading, { holdsText: mayHoldText(event, wanted) }),
+  }));
+  // Each event that repeats the conversation takes the place of the one before.
+  const lastSnapshot = all.findLast(({ isSnapshot }) => isSnapshot);
+  const counts = (piece: (typeof all)[number]) => !piece.isSnapshot || piece === lastSnapshot;
+  const pieces = all.filter(counts);
+  const spoken = pieces.filter(({ text }) => text !== undefined);
+  const kinds = [...new Set(spoken.flatMap(({ text, event }) => (text ? event.kind || "message" : [])))];
+  const isNoReply = (kind: string) => names.aside.test(kind) || namesCall(kind);
+  const reportsError = kinds.some((kind) => names.failure.test(snakeCase(kind)));
+  if (!wanted && !reportsError && (kinds.length > 1 || kinds.map(snakeCase).some(isNoReply))) {
+    const remedy = "Name the kind that holds the reply in response.event.";
+    return new Trouble("unusable", `its text is in events of these kinds: ${kinds.join(", ")}`, remedy);
   }
 
-  const texts = pieces.flatMap(({ message }) => (typeof message === "string" ? message : []));
-  const calls = joinFragments(pieces.flatMap((piece) => piece.tool_calls ?? []));
+  const messages = groupBy(spoken, ({ event }) => messageIdOf(event));
   return {
-    message: texts.length > 0 ? texts.join("") : undefined,
-    tool_calls: calls.length > 0 ? calls : undefined,
-    conversation_id: pieces.findLast((piece) => piece.conversation_id)?.conversation_id,
-    end_conversation: pieces.some((piece) => piece.end_conversation === true),
-    callsElsewhere: () => pieces.map((piece) => piece.callsElsewhere?.()).find(Boolean),
+    text:
+      spoken.length > 0
+        ? [...messages.values()].flatMap((own) => own.map(({ text }) => text)).join("")
+        : undefined,
+    calls: joinFragments(pieces.flatMap(({ calls }) => calls)),
+    conversationId: all.findLast((piece) => piece.conversationId)?.conversationId,
+    endsConversation: all.some((piece) => piece.endsConversation),
+    isCutOff: lacksEnd(
+      events,
+      Math.max(
+        0,
+        all.findLastIndex(({ text, calls }) => text || calls.length > 0),
+      ),
+    ),
+    sources: all.flatMap((piece) =>
+      piece.sources.map(({ value, read }) => ({
+        value,
+        read: counts(piece) ? read : new Set<string>(),
+        event: piece.event.kind,
+      })),
+    ),
   };
-}
-
-const text = z.string().catch("");
-const fragmentSchema = z.object({
-  index: z.number(),
-  id: text,
-  function: z.object({ name: text, arguments: text }),
-});
-
-type Fragment = z.infer<typeof fragmentSchema>;
-
-function continues(call: Fragment, { id, function: { name } }: Fragment): boolean {
-  if (name === "") return true;
-  const isWhole = parseJson(call.function.arguments) !== undefined;
-  return name === call.function.name && (id === "" ? !isWhole : id === call.id);
-}
-
-/** OpenAI streams a call in fragments that share an index. Some servers repeat the name, and some give all calls one index. */
-function joinFragments(items: unknown[]): unknown[] {
-  const calls: unknown[] = [];
-  const open = new Map<number, Fragment>();
-  for (const item of items) {
-    const fragment = fragmentSchema.safeParse(item).data;
-    const earlier = fragment && open.get(fragment.index);
-    const call = earlier && continues(earlier, fragment) ? earlier : undefined;
-    if (fragment && call) call.function.arguments += fragment.function.arguments;
-    else calls.push(fragment ?? item);
-    if (fragment && !call) open.set(fragment.index, fragment);
-  }
-  return calls;
 }

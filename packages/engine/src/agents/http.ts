@@ -5,12 +5,21 @@ import { addressOf, exchange, type HttpRequest, type Reply } from "../calls/exch
 import { makeCall } from "../calls/make-call";
 import { readErrorBody } from "../error-body";
 import { Fault, type FaultKind, Trouble } from "../fault";
-import type { LiveTrial } from "../live-trial";
+import { conversationOf, type LiveTrial } from "../live-trial";
 import { defaultTimeoutSecs } from "../models/ask-model";
 import type { Connector } from "./connector";
 import { partsOfStream } from "./event-stream";
-import { partsOf, type ReplyParts, readOwnReply } from "./own-reply";
+import {
+  type Flaw,
+  partsOfWhole,
+  type Reading,
+  type ReplyParts,
+  type ReplyPaths,
+  readOwnReply,
+  troubleOf,
+} from "./own-reply";
 import { requestValues } from "./own-request";
+import { otherFormatOf, startsAsEventStream } from "./plain-reply";
 
 type HttpAgent = AgentOf<"http">;
 
@@ -25,7 +34,7 @@ export const askHttpAgent: Connector<HttpAgent> = async (agent, trial) => {
     url: request.url,
     timeoutMs: (agent.timeout_secs ?? defaultTimeoutSecs.agent) * 1000,
     send: (signal) => exchange(dispatcher, request, signal),
-    read: (reply) => (reply.status < 300 ? readReply(agent, reply, progress.agentsOwnId) : refusalIn(reply)),
+    read: (reply) => (reply.status < 300 ? readReply(agent, reply, trial) : refusalIn(reply)),
   });
   caller.ledger.usage.agent.calls += 1;
   progress.agentsOwnId = value.ownId;
@@ -58,32 +67,49 @@ async function requestFor(agent: HttpAgent, trial: LiveTrial): Promise<HttpReque
   };
 }
 
-function partsOfReply({ response }: HttpAgent, { headers, text }: Reply): ReplyParts | Trouble {
-  const type = headers["content-type"] ?? "";
-  if (type.includes("text/event-stream")) return partsOfStream(text, response);
+function partsOfReply({ status, headers, text }: Reply, reading: Reading): ReplyParts | Flaw | Trouble {
+  if (status === 202) {
+    return {
+      flaw: "HTTP 202 says that the answer is still to come",
+      remedy: "Use an address that waits for it.",
+    };
+  }
+  const type = String(headers["content-type"]).toLowerCase();
+  if (type.includes("text/event-stream") || startsAsEventStream(text)) return partsOfStream(text, reading);
   const json = parseJson(text);
-  const isPlain = type.includes("text/plain") && typeof json !== "object";
-  return partsOf(isPlain ? text : json, response);
+  if (type.includes("text/plain") && typeof json !== "object") {
+    // Quotation marks may be the agent's own, but escapes are JSON's.
+    return partsOfWhole(typeof json === "string" && text.includes("\\") ? json : text, reading);
+  }
+  return partsOfWhole(json === undefined && otherFormatOf(text) ? text : json, reading);
 }
 
-function readReply(agent: HttpAgent, received: Reply, knownId: unknown) {
-  const parts = partsOfReply(agent, received);
-  if (parts instanceof Trouble) return parts;
+function remedyFor({ unread, remedy }: Flaw, paths: ReplyPaths): string {
+  if (remedy) return remedy;
+  const looked = `Rehearse read "${paths.message ?? "message"}" and "${paths.tool_calls ?? "tool_calls"}"`;
+  const setPaths = `${looked}; set the agent's response paths (for a stream, also response.event) to match its replies.`;
+  const place = unread?.path || unread?.event;
+  if (!place) return unread?.kind === "error" ? "" : setPaths;
+  const ignore = `If that part is harmless, add "${place}" to response.ignore.`;
+  return unread.kind === "error" ? ignore : `${setPaths} ${ignore}`;
+}
+
+function readReply(agent: HttpAgent, received: Reply, trial: LiveTrial) {
   const paths = agent.response ?? {};
-  const unusable = (flaw: string, remedy: string) =>
-    new Trouble("unusable", `${flaw}: ${received.text}`, remedy);
-  const reply = readOwnReply(parts, agent.tool_calls);
-  if ("flaw" in reply) {
-    const looked = `"${paths.message ?? "message"}" and "${paths.tool_calls ?? "tool_calls"}"`;
-    return unusable(
-      reply.flaw,
-      `Rehearse read ${looked}; set the agent's response paths (for a stream, also response.event) to match its replies.`,
-    );
-  }
-  const ownId = parts.conversation_id ?? knownId;
+  const reading = { paths, mode: agent.tool_calls, conversation: conversationOf(trial) };
+  const refuse = (flaw: Flaw) => troubleOf(flaw, received.text, remedyFor(flaw, paths));
+  const parts = partsOfReply(received, reading);
+  if (parts instanceof Trouble) return parts;
+  if ("flaw" in parts) return refuse(parts);
+  const reply = readOwnReply(parts, reading);
+  if ("flaw" in reply) return refuse(reply);
+  const ownId = parts.conversationId ?? trial.progress.agentsOwnId;
   // Without its id, each message would quietly start a conversation of its own.
   if (paths.conversation_id && ownId === undefined) {
-    return unusable(`it has no "${paths.conversation_id}"`, "Check response.conversation_id.");
+    return refuse({
+      flaw: `it has no "${paths.conversation_id}"`,
+      remedy: "Check response.conversation_id.",
+    });
   }
   return { reply, ownId };
 }

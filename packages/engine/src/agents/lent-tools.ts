@@ -18,9 +18,20 @@ export class LentTools {
   /** A trial makes one call at a time, though an agent may call its tools in parallel. */
   #last: Promise<unknown> = Promise.resolve();
 
+  #isClosed = false;
+
   constructor(private readonly trial: LiveTrial) {}
 
+  /** The reply is in, so a later call has no turn to stand in. */
+  close(): void {
+    this.#isClosed = true;
+  }
+
   async call(name: string, given: unknown, signal: AbortSignal): Promise<string> {
+    if (this.#isClosed) {
+      this.trial.progress.lateCall = name;
+      return new Promise<never>(() => {});
+    }
     const call: ToolCall = { id: "", name, arguments: textOf(given ?? {}) };
     const count = this.calls.push(call);
     const answering = this.#last

@@ -77,3 +77,40 @@ it("starts a new conversation after a 429, if the function may have kept the mes
   expect((await play(asks, { place: paused.kind === "paused" ? paused.place : "" })).status).toBe("passed");
   expect([paused.kind, new Set(heard).size]).toEqual(["paused", 2]);
 });
+
+async function* tokens() {
+  yield "We guarantee it.";
+}
+
+it.each<[string, unknown]>([
+  ["No model", new Error("No model")],
+  ["No model", { message: "Hello", error: new Error("No model") }],
+  ['"toolCalls"', { message: "Hello", tool_calls: [], toolCalls: new Set([{ name: "refund" }]) }],
+  ['a stream at "rest"', { message: "Hello", rest: tokens() }],
+  ['"text"', { message: "Hello", text: "We guarantee it." }],
+  ["prefixed lines", '0:"Hello"\n3:"No model"\n'],
+])("errors on a returned value that it cannot read whole, and names %s", async (place, returned) => {
+  const agent = { type: "module", file: "agent.ts", tool_calls: "reported" };
+  const { play } = await startEngine(
+    {},
+    { agent, host: { loadModule: async () => ({ default: () => returned }) } },
+  );
+  expect(await play(asks)).toMatchObject({
+    status: "errored",
+    blame: "agent",
+    reason: expect.stringContaining(place),
+  });
+});
+
+it("errors when a tool is called for a reply that is already in", async () => {
+  const earlier: AgentInput[] = [];
+  const { play } = await startAgent((input) => {
+    void earlier[0]?.callTool("refund");
+    return `Hello ${earlier.push(input)}`;
+  });
+  const transcript = await play({ user_script: ["Hi", "Bye"], checks: [{ not_called: "refund" }] });
+  expect(transcript).toMatchObject({
+    status: "errored",
+    reason: expect.stringContaining("refund after it had replied"),
+  });
+});

@@ -4,12 +4,12 @@ import { LARGEST_REPLY_MB, type Reply } from "../calls/exchange";
 import { makeCall } from "../calls/make-call";
 import type { Host } from "../engine";
 import { messageOf, Restart, Trouble } from "../fault";
-import type { LiveTrial } from "../live-trial";
+import { conversationOf, type LiveTrial } from "../live-trial";
 import { defaultTimeoutSecs } from "../models/ask-model";
 import type { AgentInput } from "./agent-function";
 import type { Connector } from "./connector";
 import { LentTools } from "./lent-tools";
-import { partsOf, readOwnReply } from "./own-reply";
+import { partsOfWhole, readOwnReply, troubleOf } from "./own-reply";
 import { requestValues } from "./own-request";
 
 type ModuleAgent = AgentOf<"module">;
@@ -34,11 +34,14 @@ export const askModuleAgent: Connector<ModuleAgent> = async (agent, trial) => {
       return Promise.race([tools.failure, invoke(agent, trial, { tools, memory }, signal), abandoned]);
     },
     read({ text }) {
-      const reply = readOwnReply(partsOf(parseJson(text)), agent.tool_calls);
-      const remedy = "It should return text, or {message, tool_calls}.";
-      return "flaw" in reply ? new Trouble("unusable", `${reply.flaw}: ${text}`, remedy) : reply;
+      const reading = { paths: {}, mode: agent.tool_calls, conversation: conversationOf(trial) };
+      const parts = partsOfWhole(parseJson(text), reading);
+      const reply = "flaw" in parts ? parts : readOwnReply(parts, reading, tools.calls);
+      const remedy = "It should return its words as text, or only {message, tool_calls}.";
+      return "flaw" in reply ? troubleOf(reply, text, remedy) : reply;
     },
   });
+  tools.close();
   caller.ledger.usage.agent.calls += 1;
   return { ...value, ranCalls: [...tools.calls, ...(value.ranCalls ?? [])], latencyMs };
 };
@@ -52,6 +55,23 @@ async function load(agent: ModuleAgent, host: Host): Promise<unknown> {
   return isObject(exported) || typeof exported === "function"
     ? Reflect.get(exported, agent.export ?? "default")
     : undefined;
+}
+
+/** JSON would write each of these as `{}`, which hides what it holds. */
+function keepContents(key: string, value: unknown): unknown {
+  if (typeof value !== "object" || value === null) return value;
+  if (value instanceof Error) return { error: value.message || value.name };
+  if (value instanceof Map) return Object.fromEntries(value);
+  if (value instanceof Set) return [...value];
+  if (value instanceof Promise || Symbol.asyncIterator in value) {
+    const place = key ? ` at "${key}"` : "";
+    throw new Trouble(
+      "unusable",
+      `it holds a promise or a stream${place}`,
+      "Wait for all of it before returning.",
+    );
+  }
+  return value;
 }
 
 async function invoke(
@@ -84,11 +104,12 @@ async function invoke(
   };
   const start = performance.now();
   try {
-    const text = JSON.stringify(await respond(input)) ?? "undefined";
+    const text = JSON.stringify(await respond(input), keepContents) ?? "undefined";
     if (text.length > LARGEST_REPLY_MB * 2 ** 20)
       return new Trouble("oversized", `the limit is ${LARGEST_REPLY_MB} MB`);
     return { status: 200, headers: {}, text, latencyMs: performance.now() - start };
   } catch (error) {
+    if (error instanceof Trouble) return error;
     // Providers' clients put the HTTP status on the errors that they throw.
     const limited = isObject(error) && (error.status ?? error.statusCode) === 429 && tools.calls.length === 0;
     return new Trouble(limited ? "rate_limit" : "crashed", messageOf(error));

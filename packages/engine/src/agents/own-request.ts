@@ -1,11 +1,21 @@
+import type { Turn } from "#core/conversation";
 import type { RequestSlot } from "#core/schema/agent";
 import { variablesOf } from "../assignments";
 import { chatMessages } from "../chat-messages";
-import { conversationOf, type LiveTrial } from "../live-trial";
+import type { LiveTrial } from "../live-trial";
+
+/** An agent whose calls are hidden expects none in its messages, though the transcript has those that its replies showed. */
+function isSentBack({ script: { agent } }: LiveTrial, turn: Turn): boolean {
+  const isHidden = !("tool_calls" in agent) || (agent.tool_calls ?? "hidden") === "hidden";
+  return !isHidden || turn.role === "user" || !turn.calls || turn.calls.some(({ result }) => result);
+}
 
 /** What the user's own agent can be told. `message` is empty while it only waits for results, so none comes twice. */
 export function requestValues(trial: LiveTrial) {
-  const conversation = conversationOf(trial);
+  const conversation = [
+    ...trial.script.history,
+    ...trial.progress.turns.filter((turn) => isSentBack(trial, turn)),
+  ];
   const last = conversation.at(-1);
   const messages = chatMessages(conversation);
   const variables = variablesOf(trial);

@@ -1,0 +1,84 @@
+import * as z from "zod";
+import type { ToolCall } from "#core/conversation";
+import { isObject, parseJson, textOf } from "#core/json";
+import { unreadArguments } from "#core/unread/calls";
+import { reportsFailure } from "#core/unread/find-unread";
+
+const anything = z.unknown().optional();
+
+/** Ours, OpenAI's, Anthropic's, LangChain's and the AI SDK's spellings of a call. */
+const callSchema = z.looseObject({
+  id: z.coerce.string().nullish(),
+  name: z.string().optional(),
+  toolName: z.string().optional(),
+  function: z.looseObject({ name: z.string(), arguments: anything }).optional(),
+  result: anything,
+  output: anything,
+  error: anything,
+  is_error: z.boolean().nullish(),
+});
+const callsSchema = z.array(callSchema);
+const argumentKeys = ["arguments", "args", "input", "parameters", "params"];
+
+/** The calls that the user's own agent listed. Those that `ran` keep their results. */
+export function readCalls(listed: unknown[], ran: boolean): ToolCall[] | { flaw: string } {
+  const notCalls = { flaw: "its tool calls are not a list of {name, arguments}" };
+  const written = callsSchema.safeParse(listed).data;
+  if (!written) return notCalls;
+  const calls: ToolCall[] = [];
+  for (const call of written) {
+    const name = call.function?.name ?? call.name ?? call.toolName;
+    if (!name) return notCalls;
+    const spellings = [call.function?.arguments, ...argumentKeys.map((key) => call[key])];
+    const given = spellings.map((value) => textOf(value ?? "")).find((text) => text !== "" && text !== "{}");
+    const unread = given === undefined && unreadArguments(call);
+    if (unread) return { flaw: `its call to ${name} has no "arguments", and might hold them at "${unread}"` };
+    calls.push({ id: call.id ?? "", name, arguments: given ?? "", result: ran ? resultOf(call) : undefined });
+  }
+  return calls;
+}
+
+function resultOf(call: z.infer<typeof callSchema>): ToolCall["result"] {
+  const value = call.result ?? call.output ?? (call.error || undefined);
+  const failed = call.is_error ?? reportsFailure(call);
+  if (value === undefined && !failed) return undefined;
+  return { value: textOf(value ?? ""), is_error: failed, source: "reported" };
+}
+
+const text = z
+  .string()
+  .nullish()
+  .transform((given) => given ?? "");
+const fragmentSchema = z.looseObject({
+  index: z.number(),
+  id: text,
+  function: z.looseObject({ name: text, arguments: text }),
+});
+
+type Fragment = z.infer<typeof fragmentSchema>;
+
+/** Adds a fragment to a call, unless it starts another. */
+function extend(call: Fragment, { id, function: { name, arguments: piece } }: Fragment): boolean {
+  const sofar = call.function;
+  const isSame = id === "" ? !isObject(parseJson(sofar.arguments)) : id === call.id;
+  if (name !== "" && name !== sofar.name) {
+    if (!isSame || sofar.arguments !== "" || call.id === "") return false;
+    sofar.name += name;
+  } else if (name !== "" && !isSame) return false;
+  sofar.arguments += piece;
+  return true;
+}
+
+/** OpenAI streams a call in fragments that share an index. Some servers repeat or split the name, and some give all calls one index. */
+export function joinFragments(items: unknown[]): unknown[] {
+  const calls: unknown[] = [];
+  const open = new Map<number, Fragment>();
+  for (const item of items) {
+    const fragment = fragmentSchema.safeParse(item).data;
+    const earlier = fragment && open.get(fragment.index);
+    if (earlier && extend(earlier, fragment)) continue;
+    calls.push(fragment ?? item);
+    if (fragment) open.set(fragment.index, fragment);
+  }
+  return calls;
+}
