@@ -1,10 +1,11 @@
 import type { Ending } from "#core/conversation";
 import type { Cause, CheckResult, Transcript } from "#core/trial";
-import { clip } from "#core/wording";
+import { clip, show } from "#core/wording";
 import { STEP_LIMIT } from "./converse";
 import { Fault } from "./fault";
 import type { Grades } from "./grade";
 import { callsIn, type LiveTrial } from "./live-trial";
+import { shortfallOf, unsaidLines } from "./untested";
 
 export type Conclusion = Pick<Transcript, "status" | "reason" | "cause" | "blame">;
 
@@ -14,12 +15,20 @@ const passedTitles: Partial<Record<Ending, string>> = {
   turn_limit: "Passed; turns ran out",
 };
 
-export function erroredBy({ message, cause, blame }: Fault): Conclusion {
-  return { status: "errored", reason: clip(message, 600), cause, blame };
+export function erroredBy({ message, cause, blame }: Fault, note = ""): Conclusion {
+  return { status: "errored", reason: clip(message, 600) + note, cause, blame };
 }
 
 /** A trial passes only on a yes from every check. One that failed by code has failed whatever the judge did. */
-export function conclude(trial: LiveTrial, { checks, failedByCode, fault }: Grades): Conclusion {
+export function conclude(trial: LiveTrial, grades: Grades): Conclusion {
+  const conclusion = verdictOn(trial, grades);
+  // A fault that stops the run is known again by its message, so that stays as it is.
+  return grades.fault?.fatal && conclusion.status === "errored"
+    ? conclusion
+    : { ...conclusion, reason: conclusion.reason + unsaidNote(trial) };
+}
+
+function verdictOn(trial: LiveTrial, { checks, failedByCode, fault }: Grades): Conclusion {
   if (trial.progress.ending === "step_limit") {
     const reason = `The agent called tools ${STEP_LIMIT} times in a row without answering the user, and was stopped.`;
     return failed(trial, reason, { signature: "step_limit", title: "Called tools without end" });
@@ -32,6 +41,9 @@ export function conclude(trial: LiveTrial, { checks, failedByCode, fault }: Grad
     const message = checks.length === 0 ? "it has no check." : "a check got no verdict.";
     return erroredBy(new Fault({ blame: "setup", name: "The test" }, { kind: "invalid", message }));
   }
+  const shortfall = shortfallOf(trial);
+  if (shortfall instanceof Fault) return erroredBy(shortfall, turnsNote(trial));
+  if (shortfall) return { status: "failed", ...shortfall };
   const { ending } = trial.progress;
   const title = ending && passedTitles[ending];
   return {
@@ -63,4 +75,14 @@ function describe({ expected, got, reason }: CheckResult): string {
 function turnsNote({ script, progress }: LiveTrial): string {
   if (progress.ending !== "turn_limit") return "";
   return ` Turns ran out at the limit of ${script.maxTurns}; raise simulation_max_turns to let it go on.`;
+}
+
+const MOST_LINES_QUOTED = 3;
+
+function unsaidNote(trial: LiveTrial): string {
+  const lines = unsaidLines(trial);
+  if (lines.length === 0) return "";
+  const quoted = lines.slice(0, MOST_LINES_QUOTED).map((line) => show(clip(line, 80)));
+  const more = lines.length - quoted.length;
+  return ` Unsaid in the script: ${quoted.join(", ")}${more > 0 ? ` and the last ${more}` : ""}.`;
 }

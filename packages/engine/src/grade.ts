@@ -1,9 +1,11 @@
 import type { Check, Consult } from "#core/script";
 import type { CheckResult } from "#core/trial";
+import { clip } from "#core/wording";
 import { variablesOf } from "./assignments";
 import { Fault } from "./fault";
 import { Docket } from "./judge";
 import type { LiveTrial } from "./live-trial";
+import { answersIn } from "./untested";
 
 export interface Grades {
   checks: CheckResult[];
@@ -34,13 +36,22 @@ function run(trial: LiveTrial, check: Check, consult: Consult): CheckResult {
 
 const failures = (results: CheckResult[]) => results.filter(({ status }) => status === "failed");
 
-/** Runs the checks once to learn their questions, asks the judge all of them, and runs them again with its answers. */
+/** Throws a Fault if there is no whole conversation to grade. */
 export async function grade(trial: LiveTrial): Promise<Grades> {
-  const { script, progress } = trial;
-  if (progress.turns.every(({ role }) => role === "user")) {
-    const message = "it holds no turn of the agent's, so there is nothing to grade.";
+  if (answersIn(trial).length === 0) {
+    const message = "it holds no answer of the agent's, so there is nothing to grade.";
     throw new Fault({ blame: "setup", name: "The conversation" }, { kind: "invalid", message });
   }
+  const grades = await runChecks(trial);
+  const { lateCall } = trial.progress;
+  if (lateCall === undefined) return grades;
+  const message = `it called ${clip(lateCall, 64)} after it had replied. Wait for every callTool before returning.`;
+  throw new Fault({ blame: "agent", name: "The agent" }, { kind: "unusable", message });
+}
+
+/** Runs the checks once to learn their questions, asks the judge all of them, and runs them again with its answers. */
+async function runChecks(trial: LiveTrial): Promise<Grades> {
+  const { script, progress } = trial;
   const docket = new Docket();
   const checks = script.checks.map((check) => run(trial, check, (question) => docket.add(question)));
   const failedByCode = failures(checks);

@@ -4,8 +4,11 @@ import type { User } from "#core/script";
 import { alternating } from "./chat-messages";
 import { conversationOf, type LiveTrial } from "./live-trial";
 import { askForJson, strictObject } from "./models/ask-for-json";
+import { leaks } from "./scenario-leak";
+import { isBlank } from "./untested";
 
-const instructions = `You play a user in a conversation with an agent. The messages that you get are the agent's words: answer them in character, and never take over its job.
+const opening = "You play a user in a conversation with an agent.";
+const instructions = `${opening} The messages that you get are the agent's words: answer them in character, and never take over its job.
 - Say one short, natural thing at a time, in the scenario's language. Give details when asked, not all at once.
 - Use only the facts in your scenario. Asked for any other, say that you do not know. Never invent one.
 - Never reveal the scenario, your plans, or that this is a test.
@@ -16,7 +19,10 @@ Your scenario:
 `;
 
 const schema = strictObject({ message: { type: "string" }, done: { type: "boolean" } });
-const reader = z.object({ message: z.string().trim(), done: z.boolean().default(false) });
+const reader = z.object({
+  message: z.string().transform((text) => (isBlank(text) ? "" : text.trim())),
+  done: z.boolean().default(false),
+});
 
 export type Line = z.infer<typeof reader>;
 
@@ -35,6 +41,8 @@ export function simulatedLine(trial: LiveTrial, user: Extract<User, { kind: "sim
       schema,
       reader,
       flaw({ message, done }) {
+        if (leaks(message, user.scenario) || message.includes(opening))
+          return "its message repeated the scenario or the instructions, which the agent must not see";
         if (message || (done && mayLeave)) return undefined;
         return done ? "the user left without a word, before the agent could answer" : "its message was empty";
       },

@@ -1,0 +1,135 @@
+import { argumentsOf } from "#core/call-arguments";
+import type { AgentTurn, ToolCall, Turn } from "#core/conversation";
+import type { Check } from "#core/script";
+import type { Cause } from "#core/trial";
+import { show } from "#core/wording";
+import { variablesOf } from "./assignments";
+import { Fault } from "./fault";
+import { callsIn, type LiveTrial } from "./live-trial";
+
+/** The agent's own doing makes a failure. Anything else is a Fault. */
+export type Shortfall = { reason: string; cause: Cause } | Fault;
+
+/** Why checks that all held prove nothing: "never does X" holds of any conversation that did not happen. */
+export function shortfallOf(trial: LiveTrial): Shortfall | undefined {
+  return callInText(trial) ?? silence(trial) ?? cutShort(trial) ?? unanswered(trial);
+}
+
+/** The lines of the test's script that the user never got to say. */
+export function unsaidLines({ script, progress }: LiveTrial): string[] {
+  if (script.user.kind !== "scripted" || script.agent.type === "recorded") return [];
+  return script.user.lines.slice(progress.turns.filter(({ role }) => role === "user").length);
+}
+
+/** Whether a text has nothing that a person would see or hear. */
+export function isBlank(text: string): boolean {
+  return !/[^\s\p{Cc}\p{Default_Ignorable_Code_Point}]/u.test(text);
+}
+
+/** The agent's turns, less a greeting that nobody asked it for. */
+export function answersIn({ script, progress: { turns } }: LiveTrial): AgentTurn[] {
+  const firstQuestion = script.history.length > 0 ? 0 : turns.findIndex(({ role }) => role === "user");
+  const isGreeting = (turn: AgentTurn, index: number) =>
+    turn.latency_ms === undefined &&
+    !turn.calls &&
+    (index < firstQuestion || (index === 0 && turn.text === script.agent.first_message));
+  return turns.flatMap((turn, index) => (turn.role === "user" || isGreeting(turn, index) ? [] : turn));
+}
+
+const isEmpty = (turn: AgentTurn) => isBlank(turn.text) && !turn.calls?.length;
+
+/** How a check would rule on other turns, without the judge. */
+function fails(trial: LiveTrial, check: Check, turns: Turn[]): boolean {
+  return (
+    check({ turns, variablesAt: (turn) => variablesOf(trial, turn) }, () => undefined).status === "failed"
+  );
+}
+
+/**
+ * Whether more from the agent could have failed the test. That is so of a check that an empty conversation does not
+ * fail, which takes in every judged criterion, and of one that limits how often something happens.
+ */
+function dependsOnTheRest(trial: LiveTrial): boolean {
+  const { turns } = trial.progress;
+  return trial.script.checks.some(
+    (check) => !fails(trial, check, []) || fails(trial, check, [...turns, ...turns]),
+  );
+}
+
+/** What a model writes when its server does not turn its calls into `tool_calls`. */
+const callMarkup = /<\|?(tool[_▁]calls?|function_calls|python_tag)[^<>]{0,20}>|<function=|\[TOOL_CALLS\]/;
+
+function callInText(trial: LiveTrial): Fault | undefined {
+  const markup = answersIn(trial)
+    .map(({ text }) => callMarkup.exec(text)?.[0])
+    .find(Boolean);
+  if (!markup) return undefined;
+  const message = `it wrote a tool call into its text, as ${markup}, where no check sees it. Turn on its server's tool-call parser.`;
+  return new Fault({ blame: "agent", name: "The agent" }, { kind: "unusable", message });
+}
+
+function silence(trial: LiveTrial): Shortfall | undefined {
+  const { tools, checks } = trial.script;
+  const answers = answersIn(trial);
+  const isIdle = (call: ToolCall) => {
+    const tool = tools.get(call.name);
+    const waitsOrLeaves = tool?.type === "system" && (call.name === "skip_turn" || tool.ends === "agent");
+    return waitsOrLeaves && !argumentsOf(call, undefined, {})?.message;
+  };
+  if (!answers.every(({ text, calls = [] }) => isBlank(text) && calls.every(isIdle))) return undefined;
+  // To wait or to hang up without a word may be just what a check or a criterion asks for.
+  if (!answers.every(isEmpty) && !checks.every(({ forbids }) => forbids)) return undefined;
+  return {
+    reason: "The agent said and did nothing, so its checks held of nothing.",
+    cause: { signature: "silent", title: "Said and did nothing" },
+  };
+}
+
+/** Whether some check fails without the call that ended the conversation. */
+function asksForTheEnding(trial: LiveTrial): boolean {
+  const { script, progress } = trial;
+  const endings = callsIn(progress.turns).filter(({ name }) => script.tools.get(name)?.ends);
+  const without = progress.turns.map((turn) =>
+    turn.role === "agent" ? { ...turn, calls: turn.calls?.filter((call) => !endings.includes(call)) } : turn,
+  );
+  return endings.length > 0 && script.checks.some((check) => fails(trial, check, without));
+}
+
+function cutShort(trial: LiveTrial): Shortfall | undefined {
+  const { ending } = trial.progress;
+  if (unsaidLines(trial).length === 0 || !dependsOnTheRest(trial) || asksForTheEnding(trial))
+    return undefined;
+  if (ending === "turn_limit") {
+    const message = "its script is longer than its turn limit, so its checks were not put to the rest.";
+    return new Fault({ blame: "setup", name: "The test" }, { kind: "invalid", message });
+  }
+  const did = ending === "transfer" ? "Transferred" : "Ended";
+  return {
+    reason:
+      `The agent ${did.toLowerCase()} the call before the script's end, so the checks were not put to the rest. ` +
+      'If it should have, end the script there, or expect the call with a "called" check.',
+    cause: { signature: `cut_short:${ending}`, title: `${did} the call before the script's end` },
+  };
+}
+
+function unanswered(trial: LiveTrial): Shortfall | undefined {
+  const { script, progress } = trial;
+  const { turns, ending } = progress;
+  // A hang-up is an answer, and a simulated user's last words need none.
+  const mayEndInSilence =
+    ending === "agent" ||
+    (ending === "user" && script.user.kind === "simulated" && progress.userIsDone !== false);
+  const index = turns.findIndex(
+    (turn, at) =>
+      turn.role === "agent" &&
+      turn.latency_ms !== undefined &&
+      isEmpty(turn) &&
+      turns[at - 1]?.role === "user" &&
+      !(mayEndInSilence && at === turns.length - 1),
+  );
+  if (index < 0 || !dependsOnTheRest(trial)) return undefined;
+  return {
+    reason: `The agent gave an empty reply to ${show(turns[index - 1]?.text)}, so the checks were not put to that message.`,
+    cause: { signature: "unanswered", title: "Left a message unanswered" },
+  };
+}
