@@ -3,7 +3,7 @@ import { embeddedBackend } from "#test/embedded-backend";
 import { Dice } from "#test/schedule/dice";
 import { expectSound } from "#test/schedule/expect-sound";
 import { playSchedule } from "#test/schedule/play-schedule";
-import { drawScenario, numberedPlan, type Scenario } from "#test/schedule/scenario";
+import { drawScenario, followedPlan, numberedPlan, type Scenario } from "#test/schedule/scenario";
 
 const SCHEDULES = Number(process.env.REHEARSE_SCHEDULES ?? 200);
 
@@ -31,6 +31,7 @@ it("plays a schedule the same way each time", async () => {
 it.each([
   ["a fixed run", { plan: numberedPlan(2, 2), rates: { pause: 0.3 } }],
   ["a sequential run", { plan: numberedPlan(2, "auto"), rates: {} }],
+  ["a run with a follow-up", { plan: followedPlan(numberedPlan(1, 1)), rates: {}, passRate: 0.2 }],
   ["a cancelled run", { plan: numberedPlan(2, 2), rates: {}, cancelAfterMs: 10_000 }],
 ])("survives a crash before or after each write of %s", async (_name, scenario) => {
   const { writeCount } = await play(scenario);
@@ -41,6 +42,20 @@ it.each([
       expect(played.struck).toContain("crash");
       expect((await expectSound(played)).totals.errored).toBe(0);
     }
+  }
+});
+
+it("confirms a collapse with the same trials, whatever is delivered twice, late or never", async () => {
+  const rates = { duplicate: 0.5, delay: 0.3, lostMessage: 0.2, lostChange: 0.3 };
+  for (let seed = 1; seed <= 10; seed++) {
+    const report = await expectSound(
+      await play({ plan: followedPlan(numberedPlan(2, 1)), rates, passRate: 0 }, seed),
+    );
+    // Against 5/5, 0/2 has p = 1/21 and 0/3 has p = 1/56. The level is 0.0125, and 0/4 reaches it with 1/126.
+    expect(report.tests.map(({ outcomes, follow_up }) => [outcomes, follow_up?.outcomes])).toEqual([
+      ["f", "fff"],
+      ["f", "fff"],
+    ]);
   }
 });
 

@@ -39,8 +39,15 @@ it.skipIf(!datasets)(
         half((trial) => !split.includes(trial)),
       ),
     );
-    expect(comparisons.map(({ verdict, suite }) => [verdict, suite?.tests])).toEqual(
+    expect(comparisons.map(({ suite }) => [suite?.verdict, suite?.tests])).toEqual(
       splits.map(() => ["no_change_detected", 32]),
+    );
+    // Two trials can neither confirm nor clear a task that passed in both of one half and in neither of the other.
+    const hasCollapse = (split: number[]) =>
+      tasks.some((ofTask) => ofTask.every(({ trial, reward }) => Boolean(reward) === split.includes(trial)));
+    expect(splits.filter(hasCollapse)).toHaveLength(3);
+    expect(comparisons.map(({ verdict }) => verdict)).toEqual(
+      splits.map((split) => (hasCollapse(split) ? "inconclusive" : "no_change_detected")),
     );
   },
 );

@@ -1,4 +1,5 @@
 import { expect, it, onTestFinished, vi } from "vitest";
+import { workspace } from "#test/rehearse";
 import { startServer } from "#test/server";
 import { startStandInModel } from "#test/stand-in-model";
 import { agent, patiently } from "../cli/fixtures";
@@ -119,4 +120,60 @@ it("calibrates on examples, marks and labels, and grades a run again without the
   );
   expect(again.totals).toMatchObject({ passed: 0, failed: 20 });
   expect(model.counts.agent).toBe(20);
+});
+
+it("follows up a collapse on the server, and lists the extra trials apart", async () => {
+  const { json, run, ids } = await stocked();
+  const one = { tests: [{ test_id: ids[0] }], repeat_count: 2 };
+  await run(one);
+  const { run_id: id, ...report } = await run({ ...one, ...rude, baseline: "latest", gate: "regression" });
+  // 2/2 against 0/8 is the first to reach 0.025: p = 1 / C(10, 2).
+  expect(report).toMatchObject({ verdict: "failed", totals: { failed: 2 }, follow_up: { failed: 6 } });
+  expect(await json(`GET /v1/convai/test-invocations/${id}`)).toMatchObject({
+    repeat_count: 2,
+    failed_count: 2,
+    follow_up: { total: 6, pending: 0 },
+    test_runs: { length: 2 },
+  });
+  expect((await json(`GET /v1/runs/${id}/trials`)).trials).toHaveLength(2);
+  expect((await json(`GET /v1/runs/${id}/trials?follow_up=true`)).trials).toHaveLength(6);
+  expect(await json(`GET /v1/trials/${id}-0-7`)).toMatchObject({
+    follow_up: true,
+    transcript: { status: "failed" },
+  });
+});
+
+it("holds a test's own min_pass_rate, or the request's, under the regression gate", async () => {
+  const { json, run } = await stocked();
+  const unmet = { name: "e", chat_history: [{ role: "user", message: "e" }], checks: [{ says: "refund" }] };
+  await json("POST /v1/convai/agent-testing/create", unmet);
+  const gate = { baseline: (await run()).run_id, gate: "regression" };
+  expect((await run(gate)).verdict).toBe("passed");
+  expect((await run({ ...gate, min_pass_rate: 0.2 })).verdict).toBe("failed");
+  await json("POST /v1/convai/agent-testing/create", { ...unmet, name: "f", min_pass_rate: 1 });
+  expect((await run({ ...gate, baseline: (await run()).run_id })).verdict).toBe("failed");
+});
+
+it("refuses a rerun of failures as either side or as a baseline, by id, as a report, and graded again", async () => {
+  const { json, request, run, reportOf, agent_id, all } = await stocked();
+  const { run_id: parent } = await run(rude);
+  await json(`POST /v1/convai/test-invocations/${parent}/resubmit`, { statuses: ["failed"] });
+  const [id] = (await json(`GET /v1/convai/test-invocations/${parent}`)).child_run_ids;
+  await reportOf({ id });
+  const file = await json(`GET /v1/runs/${id}/report/json`);
+  const regraded = await reportOf(await json(`POST /v1/runs/${id}/rejudge`, {}));
+  const refusals = [
+    await request(`GET /v1/compare?before=${id}&after=${parent}`),
+    await request(`GET /v1/compare?before=${parent}&after=${regraded.run_id}`),
+    await request("POST /v1/compare", { before: parent, after: file }),
+    await request(`POST /v1/convai/agents/${agent_id}/run-tests`, { ...all, baseline: id }),
+  ];
+  expect(refusals.map(({ status }) => status)).toEqual([422, 422, 422, 422]);
+
+  const space = workspace({
+    "rerun.json": file,
+    "parent.json": await json(`GET /v1/runs/${parent}/report/json`),
+  });
+  const refused = await space.rehearse(["compare", "parent.json", "rerun.json"]);
+  expect(refused).toMatchObject({ code: 2, stderr: expect.stringContaining("biased sample") });
 });

@@ -95,8 +95,18 @@ export async function prepareRun(context: Context, launch: Launch, id: string): 
     folder: gathered.folder,
     ...details,
   };
+  const overrides_min_pass_rate = launch.min_pass_rate != null || undefined;
   return {
-    plan: { ...cast, tests, stopping, baseline, purpose, max_tokens: max_tokens ?? undefined, notes },
+    plan: {
+      ...cast,
+      tests,
+      overrides_min_pass_rate,
+      stopping,
+      baseline,
+      purpose,
+      max_tokens: max_tokens ?? undefined,
+      notes,
+    },
     agent,
     gated: Boolean(launch.gate),
     name: launch.name || undefined,

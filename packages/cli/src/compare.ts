@@ -1,18 +1,11 @@
 import { compareRuns } from "#core/compare/compare-runs";
-import type { ChangeVerdict } from "#core/compare/comparison";
+import { verdictOfChange } from "#core/compare/comparison";
 import { comparisonMarkdown } from "#core/formats/comparison-markdown";
 import type { DataFlags } from "./data-directory";
 import { exitCodes } from "./exit-codes";
 import { asJson, prepareOutputs } from "./outputs";
 import { readComparable } from "./read-comparable";
 import { comparisonLines } from "./terminal/comparison";
-
-export const changeExitCodes: Record<ChangeVerdict, number> = {
-  regressed: exitCodes.failed,
-  inconclusive: exitCodes.inconclusive,
-  improved: exitCodes.passed,
-  no_change_detected: exitCodes.passed,
-};
 
 type CompareFlags = DataFlags & { json?: string; markdown?: string; all?: boolean };
 
@@ -24,5 +17,5 @@ export async function compare(before: string, after: string, flags: CompareFlags
     json: asJson(comparison),
     markdown: () => comparisonMarkdown(comparison),
   });
-  return changeExitCodes[comparison.verdict];
+  return exitCodes[verdictOfChange[comparison.verdict]];
 }

@@ -1,4 +1,3 @@
-import { existsSync } from "node:fs";
 import { basename, dirname } from "node:path";
 import { comparableSchema } from "#core/compare/comparable";
 import type { Plan } from "#core/plan";
@@ -48,7 +47,8 @@ export async function prepareRuns(
   const earlier =
     flags.baseline === "latest"
       ? await readLatestBaseline(directory, origin.suite, testIds, variants[0]?.plan.environment)
-      : flags.baseline && (await readBaseline(flags.baseline, directory, flags.server));
+      : flags.baseline &&
+        (await readComparable(flags.baseline, { dataDir: directory, server: flags.server }));
   const baseline = earlier ? { report: earlier, is_gate: isGate } : undefined;
   const requests = variants.map(async ({ name, plan }): Promise<RunRequest> => {
     const agent = {
@@ -64,13 +64,6 @@ export async function prepareRuns(
     secrets: new Map(variants.flatMap(({ secrets }) => [...secrets])),
     files: variants.flatMap(({ files }) => files),
   };
-}
-
-/** With a server, a run's id is one of that server's. */
-async function readBaseline(subject: string, directory: string, server: string | undefined) {
-  if (!server || existsSync(subject)) return readComparable(subject, { dataDir: directory });
-  const { readRemoteComparable } = await import("./remote/remote-results");
-  return readRemoteComparable(server, subject);
 }
 
 async function readLatestBaseline(directory: string, suite: string, testIds: string[], environment?: string) {

@@ -1,7 +1,10 @@
 import { compareRuns } from "#core/compare/compare-runs";
+import { verdictOfChange } from "#core/compare/comparison";
 import type { Results } from "#core/formats/results";
 import { type SideBySide, variantLabel, variantsJson, variantsMarkdown } from "#core/formats/side-by-side";
-import { changeExitCodes } from "./compare";
+import { ownRateReason } from "#core/formats/verdict-wording";
+import { completionVerdict, ownRateVerdict, worstVerdict } from "#core/gate";
+import type { Report, Verdict } from "#core/report";
 import { exitCodes } from "./exit-codes";
 import { type Presenting, streamForPeople } from "./present-results";
 import { Refusal } from "./refusal";
@@ -10,13 +13,29 @@ import type { RunUnderWay } from "./session";
 import { comparisonLines } from "./terminal/comparison";
 import { paint, print } from "./terminal/print";
 import { sideBySideLines } from "./terminal/side-by-side";
+import { statusWord } from "./terminal/status-word";
 
 const writers = new Map<string, (sideBySide: SideBySide) => Iterable<string> | AsyncIterable<string>>([
   ["--json", variantsJson],
   ["--markdown", variantsMarkdown],
 ]);
 
-/** Each variant is compared with the first, and the worst of those comparisons gives the exit code. */
+/** What keeps a variant from passing, however it compares. The reference may miss a test's own rate: it is not on trial. */
+function objectionsTo(report: Report, index: number): { verdict: Verdict; line: string }[] {
+  const ownRates = index > 0 ? worstVerdict(report.tests.map(ownRateVerdict)) : "passed";
+  const found = [
+    { verdict: ownRates, reason: ownRateReason({ verdict: ownRates }, report.tests) },
+    { verdict: completionVerdict(report), reason: "It was stopped with trials left to play." },
+  ];
+  return found
+    .filter(({ verdict }) => verdict !== "passed")
+    .map(({ verdict, reason }) => ({
+      verdict,
+      line: `${statusWord(verdict)}  ${variantLabel(index)}: ${reason}`,
+    }));
+}
+
+/** Each variant is compared with the first. The worst comparison or objection gives the exit code. */
 export async function presentVariants(
   runs: RunUnderWay[],
   all: Results[],
@@ -26,6 +45,7 @@ export async function presentVariants(
   const [first, ...others] = all.map(({ report }) => report);
   const comparisons = first ? others.map((other) => compareRuns(first, other)) : [];
   const sideBySide = { variants, comparisons };
+  const objections = all.flatMap(({ report }, index) => objectionsTo(report, index));
   const lines = [
     "",
     ...sideBySideLines(all.map(({ report }) => report)),
@@ -34,6 +54,7 @@ export async function presentVariants(
       paint.bold(`${variantLabel(index + 1)} against ${variantLabel(0)}`),
       ...comparisonLines(comparison),
     ]),
+    ...objections.map(({ line }) => line),
     "",
     ...runs.map(({ id }, index) => `${paint.dim(`${variantLabel(index)} in full:`)} ${howToSee(id)}`),
   ];
@@ -43,6 +64,6 @@ export async function presentVariants(
     if (!write) throw new Refusal("it is for one run, which `rehearse show` can write");
     return write(sideBySide);
   });
-  const codes = comparisons.map(({ verdict }) => changeExitCodes[verdict]);
-  return codes.includes(exitCodes.failed) ? exitCodes.failed : Math.max(...codes);
+  const compared = comparisons.map(({ verdict }) => verdictOfChange[verdict]);
+  return exitCodes[worstVerdict([...compared, ...objections.map(({ verdict }) => verdict)])];
 }

@@ -1,5 +1,6 @@
 import { existsSync } from "node:fs";
-import { type Comparable, comparableSchema } from "#core/compare/comparable";
+import type * as z from "zod";
+import { type Comparable, comparableSchema, whyIncomparable } from "#core/compare/comparable";
 import { explainIssues } from "#core/explain-issues";
 import { loadReport } from "#pipeline/frozen";
 import type { DataFlags } from "./data-directory";
@@ -8,22 +9,38 @@ import { readText } from "./documents/read-text";
 import { withRun } from "./find-run";
 import { Refusal } from "./refusal";
 
-function readReportFile(file: string): Comparable {
+/** As much of a JSON report as the schema asks for. */
+export function readReportFile<Schema extends z.ZodType>(file: string, schema: Schema): z.output<Schema> {
   const value = parseJsonText(readText(file), file);
-  const report = comparableSchema.safeParse(value).data;
-  if (report) return report;
-  const [problem] = explainIssues(comparableSchema, value);
+  const read = schema.safeParse(value);
+  if (read.success) return read.data;
+  const [problem] = explainIssues(schema, value);
   throw new Refusal(`This is not a report that \`rehearse run --json\` wrote. ${problem?.message ?? ""}`, {
     file,
   });
 }
 
-/** `subject` is a JSON report's path or a stored run's id. */
-export async function readComparable(subject: string, flags: DataFlags): Promise<Comparable> {
-  if (existsSync(subject) || !/^(run_\w+|latest)$/.test(subject)) return readReportFile(subject);
+async function readReport(subject: string, flags: DataFlags & { server?: string }): Promise<Comparable> {
+  if (existsSync(subject)) return readReportFile(subject, comparableSchema);
+  if (flags.server) {
+    const { readRemoteComparable } = await import("./remote/remote-results");
+    return readRemoteComparable(flags.server, subject);
+  }
+  if (!/^(run_\w+|latest)$/.test(subject)) return readReportFile(subject, comparableSchema);
   return withRun(subject, flags, async (store, run) => {
     const report = await loadReport(store.blobs, run);
     if (!report) throw new Refusal(`${run.id} has not finished, so it cannot be compared yet.`);
     return comparableSchema.parse(report);
   });
+}
+
+/** `subject` is a JSON report's path or a stored run's id. With a server, the id is one of that server's. */
+export async function readComparable(
+  subject: string,
+  flags: DataFlags & { server?: string },
+): Promise<Comparable> {
+  const report = await readReport(subject, flags);
+  const fault = whyIncomparable(report);
+  if (fault) throw new Refusal(fault);
+  return report;
 }

@@ -37,14 +37,35 @@ export function requestedReports(flags: ReportFlags): ReportFile[] {
   });
 }
 
+/** The same for every path and link that leads to one file. */
+function identityOf(path: string): string {
+  try {
+    const file = statSync(path, { bigint: true });
+    return file.isFile() ? `${file.dev}:${file.ino}` : resolve(path);
+  } catch {
+    return resolve(path);
+  }
+}
+
 /** Makes their directories, and refuses what cannot be written while nothing has been paid for. */
-export function prepareReports(files: Pick<ReportFile, "flag" | "path">[], inputs: string[] = []): void {
+export function prepareReports(
+  files: Pick<ReportFile, "flag" | "path">[],
+  inputs: string[] = [],
+  baseline?: string,
+): void {
   const problems = new Problems();
-  const taken = new Map(inputs.map((input) => [resolve(input), "the run reads that file"]));
+  const taken = new Map(inputs.map((input) => [identityOf(input), "the run reads that file"]));
+  if (baseline !== undefined) {
+    const remedy = "Write the report elsewhere, and copy it over the baseline once the run has passed";
+    taken.set(
+      identityOf(baseline),
+      `it is the baseline, so a second try would be compared with the first. ${remedy}`,
+    );
+  }
   for (const { flag, path } of files) {
-    const fault = taken.get(resolve(path)) ?? (path === "-" ? undefined : whyUnwritable(path));
+    const fault = taken.get(identityOf(path)) ?? (path === "-" ? undefined : whyUnwritable(path));
     if (fault) problems.add(`Cannot write ${flag} ${path}: ${fault}.`);
-    taken.set(resolve(path), `${flag} goes there too`);
+    taken.set(identityOf(path), `${flag} goes there too`);
   }
   if (problems.count > 0) throw problems.refusal();
 }
@@ -61,11 +82,10 @@ function whyUnwritable(path: string): string | undefined {
   }
 }
 
-/** If the run is interrupted, CI must not read the last run's verdict as this one's. A baseline is still needed. */
-export function removeStaleReports(files: ReportFile[], baseline: string | undefined): void {
+/** If the run is interrupted, CI must not read the last run's verdict as this one's. */
+export function removeStaleReports(files: ReportFile[]): void {
   for (const { path } of files) {
     if (path === "-" || !statSync(path, { throwIfNoEntry: false })?.isFile()) continue;
-    if (baseline !== undefined && resolve(baseline) === resolve(path)) continue;
     if (lstatSync(path).isSymbolicLink()) truncateSync(path);
     else rmSync(path);
   }

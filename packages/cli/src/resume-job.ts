@@ -10,7 +10,7 @@ import { secretsOfSuite } from "./plan-suite";
 import type { Secrets } from "./planning/secrets";
 import { findUnmetNeeds } from "./planning/unmet-needs";
 import { Refusal } from "./refusal";
-import { originOf, recallFlags } from "./run-origin";
+import { baselineFileOf, originOf, recallFlags } from "./run-origin";
 import type { RunFlags } from "./run-suite";
 import { type Job, newJob } from "./start-locally";
 import type { SuiteLocation } from "./suite/find-suite";
@@ -20,6 +20,7 @@ export interface Resumption {
   secrets: Secrets;
   /** Those that were given, over those that the run started with. */
   flags: RunFlags;
+  baselineFile?: string;
 }
 
 const wasCutShort = (run: Run | undefined) => run?.stop?.reason === "fatal";
@@ -59,6 +60,7 @@ export async function resumeJob(
       job: continues ? newJob(requests) : { owner: first.owner, begin: async () => runs },
       secrets,
       flags,
+      baselineFile: baselineFileOf(first, directory) ?? flags.baseline,
     };
   });
 }

@@ -28,6 +28,7 @@ export function rememberFlags(flags: RunFlags, directory: string): JsonObject {
   return {
     flags: planFlagsOf(flags),
     concurrency: flags.concurrency,
+    baseline_file: flags.baseline && relative(directory, flags.baseline),
     reports: Object.fromEntries(reports.map(({ name, path }) => [name, relative(directory, path)])),
   };
 }
@@ -45,8 +46,15 @@ const rememberedSchema = z.object({
     .looseObject({ tests: words, without: words, agent: z.string().optional(), model: z.string().optional() })
     .default({}),
   concurrency: z.number().optional(),
+  baseline_file: z.string().optional(),
   reports: z.record(z.string(), z.string()).default({}),
 });
+
+/** Where the run's baseline was, if it was a file, so that a resumed run writes no report over it either. */
+export function baselineFileOf(run: Run, directory: string): string | undefined {
+  const { baseline_file } = rememberedSchema.parse(run.origin);
+  return baseline_file && resolve(directory, baseline_file);
+}
 
 /** The flags that the run started with. Its reports and concurrency may be changed, and its plan may not. */
 export function recallFlags(run: Run, directory: string, given: RunFlags): RunFlags {

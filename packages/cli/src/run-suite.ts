@@ -63,8 +63,8 @@ async function present(runs: RunUnderWay[], all: Results[], presenting: Presenti
 async function start(location: SuiteLocation, directory: string, flags: RunFlags) {
   const { requests, secrets, files } = await prepareRuns(location, directory, flags);
   const reports = requestedReports(flags);
-  prepareReports(reports, files);
-  removeStaleReports(reports, flags.baseline);
+  prepareReports(reports, files, flags.baseline);
+  removeStaleReports(reports);
   if (flags.server) {
     const { startRemotely } = await import("./remote/start-remotely");
     return { reports, session: await startRemotely(requests, { server: flags.server, secrets }) };
@@ -78,11 +78,11 @@ async function start(location: SuiteLocation, directory: string, flags: RunFlags
 }
 
 async function resume(location: SuiteLocation, directory: string, given: RunFlags) {
-  const { job, secrets, flags } = await resumeJob(location, directory, given);
+  const { job, secrets, flags, baselineFile } = await resumeJob(location, directory, given);
   const reports = requestedReports(flags);
-  prepareReports(reports, [location.file]);
+  prepareReports(reports, [location.file], baselineFile);
   const host = createHost({ secrets, directory: dirname(location.file), concurrency: flags.concurrency });
   const session = await startLocally(job, { directory, host });
-  removeStaleReports(reports, flags.baseline);
+  removeStaleReports(reports);
   return { reports, session };
 }

@@ -1,14 +1,27 @@
 import type { Results } from "#core/formats/results";
+import { sumCounts } from "#core/outcomes";
 import type { Counts } from "#core/report";
 import type { Run } from "#pipeline/runs";
+import type { Progress } from "#pipeline/summaries";
 
 export type RunUnderWay = Pick<Run, "id" | "name" | "tests" | "trials"> & { agent: { name: string } };
+
+export interface SessionProgress extends Counts {
+  total: number;
+  /** Only a run under the regression gate has one, and that has no variants beside it. */
+  follow_up?: Progress["follow_up"];
+}
+
+export function sumProgress(parts: SessionProgress[]): SessionProgress {
+  const total = parts.reduce((sum, part) => sum + part.total, 0);
+  return { ...sumCounts(parts), total, follow_up: parts[0]?.follow_up };
+}
 
 /** One or more runs that are under way together, in this process or on a server. */
 export interface Session {
   runs: RunUnderWay[];
   /** Summed over the runs. */
-  progress(): Promise<Counts & { total: number }>;
+  progress(): Promise<SessionProgress>;
   /** In the order of `runs`, and readable until `close`. It rejects if the runs cannot be seen through. */
   finished(): Promise<Results[]>;
   /** A command or a URL that shows a run or a trial. */

@@ -1,5 +1,4 @@
 import { grouped } from "#core/formats/wording";
-import { sumCounts } from "#core/outcomes";
 import { createEngine } from "#engine/create-engine";
 import type { Host } from "#engine/engine";
 import { Runner } from "#local/runner";
@@ -11,7 +10,7 @@ import { type RunRequest, startRun } from "#pipeline/start-run";
 import { readProgress } from "#pipeline/summaries";
 import { commandsFor } from "./data-directory";
 import { resumeCommand } from "./run-origin";
-import type { Session } from "./session";
+import { type Session, sumProgress } from "./session";
 
 /** Runs that one process sees through, new or interrupted. */
 export interface Job {
@@ -51,8 +50,7 @@ export async function startLocally(job: Job, { directory, host }: LocalOptions):
   });
 
   async function progress() {
-    const parts = await Promise.all(runs.map((run) => readProgress(services.table, run)));
-    return { ...sumCounts(parts), total: parts.reduce((sum, part) => sum + part.total, 0) };
+    return sumProgress(await Promise.all(runs.map((run) => readProgress(services.table, run))));
   }
 
   async function resultsOf({ id }: Run) {

@@ -1,6 +1,6 @@
 import { countOutcomes } from "./outcomes";
 import type { StoppingRule } from "./plan";
-import type { Badge, Verdict } from "./report";
+import type { Badge, Report, TestReport, Verdict } from "./report";
 import { sequentialVerdict } from "./stats/sequential";
 
 /**
@@ -16,9 +16,26 @@ export function testVerdict(outcomes: string, minPassRate: number, stopping: Sto
   return (outcomes.length - failed) / outcomes.length < minPassRate ? "failed" : "inconclusive";
 }
 
+type HeldTest = Pick<TestReport, "outcomes" | "min_pass_rate" | "own_min_pass_rate">;
+
+/** A test's own `min_pass_rate` holds whatever else decides. A test without one has nothing to miss. */
+export function ownRateVerdict({ outcomes, min_pass_rate, own_min_pass_rate }: HeldTest): Verdict {
+  return own_min_pass_rate ? testVerdict(outcomes, min_pass_rate, { kind: "fixed" }) : "passed";
+}
+
+/** The worst of them. With none, nothing has passed. */
+export function worstVerdict(verdicts: Verdict[]): Verdict {
+  if (verdicts.includes("failed")) return "failed";
+  return verdicts.length === 0 || verdicts.includes("inconclusive") ? "inconclusive" : "passed";
+}
+
+/** A run that was stopped with trials left to play can fail, but never pass. */
+export function completionVerdict({ totals, follow_up }: Pick<Report, "totals" | "follow_up">): Verdict {
+  return totals.skipped + (follow_up?.skipped ?? 0) > 0 ? "inconclusive" : "passed";
+}
+
 export function runVerdict(tests: { verdict: Verdict }[]): Verdict {
-  if (tests.some(({ verdict }) => verdict === "failed")) return "failed";
-  return tests.length > 0 && tests.every(({ verdict }) => verdict === "passed") ? "passed" : "inconclusive";
+  return worstVerdict(tests.map(({ verdict }) => verdict));
 }
 
 export function badgeOf(passRate: number): Badge {

@@ -14,6 +14,15 @@ export function statusAt(outcomes: string, repetition: number): TrialStatus | un
   return statuses[outcomes.charAt(repetition)];
 }
 
+/** A test's planned trials, and apart from them the extra ones that follow up a fall. */
+export interface TestOutcomes {
+  outcomes: string;
+  follow_up?: { outcomes: string };
+}
+
+/** A letter for each repetition, the extra ones included. */
+export const allOutcomes = ({ outcomes, follow_up }: TestOutcomes) => outcomes + (follow_up?.outcomes ?? "");
+
 export function countOutcomes(outcomes: string): Counts {
   const counts = { passed: 0, failed: 0, errored: 0, skipped: 0 };
   for (const letter of outcomes) {
@@ -21,6 +30,14 @@ export function countOutcomes(outcomes: string): Counts {
     if (status) counts[status] += 1;
   }
   return counts;
+}
+
+export const totalOf = ({ passed, failed, errored, skipped }: Counts) => passed + failed + errored + skipped;
+
+/** The trials of a run that were played to an end, the extra ones included. */
+export function playedTrials({ totals, follow_up }: { totals: Counts; follow_up?: Counts }): number {
+  const all = sumCounts(follow_up ? [totals, follow_up] : [totals]);
+  return totalOf(all) - all.skipped;
 }
 
 export function sumCounts(parts: Iterable<Counts>): Counts {

@@ -3,6 +3,7 @@ import type { Turn } from "./conversation";
 import type { Agent } from "./schema/agent";
 import type { ModelSettings } from "./schema/model";
 import type { Test } from "./schema/test";
+import type { FollowUpRule } from "./stats/follow-up";
 import type { TrialKey } from "./trial-id";
 
 /** What every test of a run is run with. */
@@ -23,6 +24,8 @@ export interface PlannedTest {
   test: Test;
   repeat: number;
   min_pass_rate: number;
+  /** Under the regression gate, decides whether it is played further. It is set as the run starts. */
+  follow_up?: FollowUpRule;
   /** For a recorded agent: one conversation for each repetition. */
   recordings?: Turn[][];
   /** Conversations to grade with no call to the agent, one for each repetition: earlier trials', or given whole. */
@@ -60,7 +63,11 @@ export interface Plan extends Cast {
   purpose?: "variant" | "rejudge" | "calibration" | "resubmission";
   /** A run of this same plan that was stopped. What it finished is carried over, and only the rest is played. */
   continues?: string;
+  /** The run from which its trials were picked to be played again. */
+  rerun_of?: string;
   tests: PlannedTest[];
+  /** The run was given a `min_pass_rate` in place of each test's own, so it holds under every gate as theirs would. */
+  overrides_min_pass_rate?: true;
   stopping: StoppingRule;
   baseline?: Baseline;
   /** The run ends, inconclusive, once its models have used this many tokens. */

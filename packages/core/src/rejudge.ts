@@ -15,7 +15,11 @@ function situationOf(test: Test): string {
  * A run that grades an earlier run's conversations with today's checks and judge, and calls no agent. A test is
  * left out, with a note, when that run has no conversation for the situation that it now describes.
  */
-export function planRejudging(earlier: Plan, report: Report, today: Pick<Plan, "tests" | "judge">): Plan {
+export function planRejudging(
+  earlier: Plan,
+  report: Report,
+  today: Pick<Plan, "tests" | "judge" | "overrides_min_pass_rate">,
+): Plan {
   const indexOf = new Map(earlier.tests.map(({ id }, index) => [id, index]));
   const tests = today.tests.flatMap(({ recordings, ...planned }): PlannedTest[] => {
     const test = indexOf.get(planned.id) ?? -1;
@@ -31,5 +35,13 @@ export function planRejudging(earlier: Plan, report: Report, today: Pick<Plan, "
     notes.push(`Left out, as new or changed in more than checks since then: ${counted(leftOut, "test")}.`);
   const { agent, simulator, environment, stopping } = earlier;
   const cast = { agent, judge: today.judge, simulator, environment, allow_real_tools: false };
-  return { ...cast, purpose: "rejudge", tests, stopping, notes };
+  return {
+    ...cast,
+    purpose: "rejudge",
+    rerun_of: report.rerun_of,
+    tests,
+    overrides_min_pass_rate: today.overrides_min_pass_rate,
+    stopping,
+    notes,
+  };
 }

@@ -2,6 +2,8 @@ import type { Calibration } from "./calibrate/calibration";
 import type { Comparison } from "./compare/comparison";
 import type { Cast, StoppingRule } from "./plan";
 import type { TestType } from "./schema/test";
+import type { Sample } from "./stats/exact-test";
+import type { FollowUpResult } from "./stats/follow-up";
 import type { Blame, CheckResult, TrialStatus, Usage } from "./trial";
 
 export const REPORT_FORMAT = 1;
@@ -31,6 +33,13 @@ export interface TestCluster {
   reason: string;
 }
 
+/** The extra trials of a test that looked to have fallen. They are in no rate, total or cluster. */
+export interface FollowUp extends Counts {
+  result: FollowUpResult;
+  /** Their repetitions come after those of the planned trials. */
+  outcomes: string;
+}
+
 export interface TestReport extends Counts {
   id: string;
   fingerprint: string;
@@ -39,8 +48,13 @@ export interface TestReport extends Counts {
   type: TestType;
   verdict: Verdict;
   min_pass_rate: number;
-  /** Present when the comparison with the baseline gave the verdict, in place of the test's own gate. */
+  /** The rate is the test's own, and not a default, so it holds under every gate. */
+  own_min_pass_rate?: true;
+  /** Present when the comparison with the baseline is its gate. */
   gate?: "regression";
+  /** Under that gate, how it did in the baseline. */
+  baseline?: Sample;
+  follow_up?: FollowUp;
   /** Whether any of its trials called the judge, or the simulator. */
   judged: boolean;
   simulated: boolean;
@@ -67,6 +81,8 @@ export interface Report {
   verdict: Verdict;
   /** Present when the comparison decided. The run can then fail though no single test does. */
   gate?: "regression";
+  /** The run from which its trials were picked to be played again. Such a sample cannot be compared. */
+  rerun_of?: string;
   /** With the baseline, if the run had one. */
   comparison?: Comparison;
   /** How the judge did, if the run was a calibration. */
@@ -76,6 +92,8 @@ export interface Report {
   finished_at: string;
   stop?: Stop;
   totals: Counts;
+  /** The extra trials of all tests, if there were any. Only `tokens` and `retries` include them. */
+  follow_up?: Counts;
   /** pass^1, pass^2 and so on, averaged over tests. */
   pass_k: number[];
   tokens: Usage;
@@ -105,6 +123,8 @@ export interface TrialSummary {
   status: TrialStatus;
   reason: string;
   blame?: Blame;
+  /** It is an extra trial, played to confirm or clear a fall. */
+  follow_up?: true;
 }
 
 /** A cluster's first trial, to show what went wrong. */

@@ -1,10 +1,11 @@
 import { fingerprint } from "./fingerprint";
-import { badgeOf, testVerdict } from "./gate";
-import { countOutcomes } from "./outcomes";
-import type { PlannedTest, StoppingRule } from "./plan";
+import { badgeOf, ownRateVerdict, testVerdict, worstVerdict } from "./gate";
+import { countOutcomes, type TestOutcomes } from "./outcomes";
+import type { Plan, PlannedTest } from "./plan";
 import type { TestReport } from "./report";
 import { isSecretName } from "./schema/secret";
 import { type Test, typeOfTest } from "./schema/test";
+import { followUpResult } from "./stats/follow-up";
 import { wilsonInterval } from "./stats/wilson";
 
 /** A hash of what a test asks. Renaming, moving, tagging or repeating it more often leaves that unchanged. */
@@ -21,11 +22,21 @@ export function testFingerprint(test: Test): string {
   return fingerprint(Object.fromEntries(written));
 }
 
+function scoreFollowUp({ follow_up: rule }: PlannedTest, played: TestOutcomes): TestReport["follow_up"] {
+  const outcomes = played.follow_up?.outcomes ?? "";
+  const result = rule && followUpResult(rule, played.outcomes, outcomes);
+  if (!result || (outcomes === "" && result === "cleared")) return undefined;
+  return { result, ...countOutcomes(outcomes), outcomes };
+}
+
 export function scoreTest(
-  { id, folder, test, min_pass_rate }: PlannedTest,
-  outcomes: string,
-  stopping: StoppingRule,
+  plan: Pick<Plan, "stopping" | "overrides_min_pass_rate">,
+  planned: PlannedTest,
+  played: TestOutcomes,
 ): Omit<TestReport, "clusters" | "judged" | "simulated"> {
+  const { id, folder, test, min_pass_rate } = planned;
+  const { outcomes } = played;
+  const own_min_pass_rate = test.min_pass_rate != null || plan.overrides_min_pass_rate;
   const counts = countOutcomes(outcomes);
   const graded = counts.passed + counts.failed;
   const passRate = graded === 0 ? null : counts.passed / graded;
@@ -35,12 +46,17 @@ export function scoreTest(
     name: test.name,
     folder,
     type: typeOfTest(test),
-    verdict: testVerdict(outcomes, min_pass_rate, stopping),
+    verdict: worstVerdict([
+      testVerdict(outcomes, min_pass_rate, plan.stopping),
+      ownRateVerdict({ outcomes, min_pass_rate, own_min_pass_rate }),
+    ]),
     min_pass_rate,
+    own_min_pass_rate,
     ...counts,
     pass_rate: passRate,
     interval: wilsonInterval(counts.passed, graded),
     badge: passRate === null ? null : badgeOf(passRate),
     outcomes,
+    follow_up: scoreFollowUp(planned, played),
   };
 }

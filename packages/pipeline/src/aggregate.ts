@@ -37,8 +37,9 @@ function* newWaves(
 
 /** Has the run finished if all its trials are in, or stopped if its budget is spent. */
 export async function settleRun(services: Services, run: Run, plan: Plan): Promise<void> {
-  const { pending, tokens } = await readProgress(services.table, run);
-  if (pending === 0) await services.queue.send([messageFor({ do: "finish", run: run.id })]);
+  const { pending, follow_up, tokens } = await readProgress(services.table, run);
+  if (pending === 0 && !follow_up?.pending)
+    await services.queue.send([messageFor({ do: "finish", run: run.id })]);
   else if (tokens >= (plan.max_tokens ?? Infinity)) {
     await stopRun(services, run.id, {
       reason: "budget",
@@ -56,7 +57,7 @@ export async function countResults(services: Services, run: Run, plan: Plan, res
     const summary = block && (await mergeResults(services.table, run.id, plan, block, ofBlock));
     if (!summary) return;
     summaries.set(block, summary);
-    if (plan.stopping.kind === "sequential") due.push(...newWaves(plan, block, summary.data, ofBlock));
+    due.push(...newWaves(plan, block, summary.data, ofBlock));
   };
   await pMap(
     groupBy(results, ({ test }) => blockOf[test]),

@@ -1,8 +1,8 @@
 import pMap from "p-map";
 import { clusterTrials, judgedCauses, judgedTitles, type Likeness } from "#core/cluster";
 import { applyBaseline } from "#core/compare/apply-baseline";
-import { runVerdict } from "#core/gate";
-import { letterOf, PENDING, sumCounts } from "#core/outcomes";
+import { completionVerdict, runVerdict, worstVerdict } from "#core/gate";
+import { letterOf, PENDING, sumCounts, totalOf } from "#core/outcomes";
 import type { Plan, PlannedTest } from "#core/plan";
 import { REPORT_FORMAT, type Report } from "#core/report";
 import { scoreTest } from "#core/score-test";
@@ -12,7 +12,7 @@ import { addTokens } from "#core/tokens";
 import { noUsage, type Role, roles } from "#core/trial";
 import { withCalibration } from "./calibration-report";
 import { type Naming, titleCauses } from "./cluster-titles";
-import { waveOf } from "./layout";
+import { splitOutcomes, waveOf } from "./layout";
 import { FAN_OUT, type Services } from "./ports";
 import { readTrialRecords, SKIPPED_REASON, type TrialRecord, type TrialResult } from "./results";
 import type { Run } from "./runs";
@@ -32,33 +32,48 @@ class Totals {
   unmockedCalls = 0;
   outOfTurns = 0;
 
-  add(result: TrialResult): void {
+  addSpending(result: TrialResult): void {
     for (const role of roles) addTokens(this.tokens[role], result.usage[role]);
-    this.latencies.push(...result.latencies);
     this.retries += result.retries;
+  }
+
+  addPlanned(result: TrialResult): void {
+    this.latencies.push(...result.latencies);
     this.unmockedCalls += result.unmocked_calls ?? 0;
     if (result.out_of_turns) this.outOfTurns += 1;
   }
 }
 
-/** A test's outcomes and likenesses. A trial that was due and has no result is skipped. */
+const asSkipped = (outcomes: string) => outcomes.replaceAll(PENDING, letterOf.skipped);
+
+/** A test's outcomes, and the likenesses of its planned trials. A trial that was due and has no result is skipped. */
 function readTest(plan: Plan, planned: PlannedTest, records: TrialRecord[], totals: Totals) {
   const results = Array.from(records, (record) => (record?.state === "done" ? record : undefined));
   const known = results.map((result) => (result ? letterOf[result.status] : PENDING)).join("");
+  const due = waveOf(plan, planned, known).to;
+  const { outcomes, follow_up } = splitOutcomes(plan, planned, known.slice(0, due).padEnd(due, PENDING));
+  for (const result of results.slice(0, due)) if (result) totals.addSpending(result);
+
   const likenesses = new Map<string, Likeness>();
-  const letters = Array.from({ length: waveOf(plan, planned, known).to }, (_, repetition) => {
+  for (let repetition = 0; repetition < outcomes.length; repetition++) {
     const result = results[repetition];
-    if (result) totals.add(result);
+    if (result) totals.addPlanned(result);
     const { status, cause, reason, blame } = result ?? skipped;
     const key = `${status} ${cause.signature}`;
     const likeness: Likeness = likenesses.get(key) ?? { status, cause, blame, reason, repetitions: [] };
     likenesses.set(key, likeness);
     likeness.repetitions.push(repetition);
-    return letterOf[status];
-  });
+  }
   const called = (role: Role) => results.some((result) => result && result.usage[role].calls > 0);
-  const used = { judged: called("judge"), simulated: called("simulator") };
-  return { planned, outcomes: letters.join(""), used, likenesses: [...likenesses.values()] };
+  return {
+    planned,
+    played: {
+      outcomes: asSkipped(outcomes),
+      follow_up: follow_up && { outcomes: asSkipped(follow_up.outcomes) },
+    },
+    used: { judged: called("judge"), simulated: called("simulator") },
+    likenesses: [...likenesses.values()],
+  };
 }
 
 /** Reads every result once. The verdict is settled by the results alone, whatever the naming of clusters does. */
@@ -78,21 +93,23 @@ export async function buildReport(services: Services, naming: Naming, run: Run, 
   addTokens(totals.tokens.judge, named.tokens);
   const { clusters, byTest } = clusterTrials(likenesses, named.titles);
 
-  const tests = read.map(({ planned, outcomes, used }, index) => ({
-    ...scoreTest(planned, outcomes, plan.stopping),
+  const tests = read.map(({ planned, played, used }, index) => ({
+    ...scoreTest(plan, planned, played),
     ...used,
     clusters: byTest[index] ?? [],
   }));
-  const counts = sumCounts(tests);
+  const extra = sumCounts(tests.flatMap((test) => test.follow_up ?? []));
   const { agent, judge, simulator, environment, allow_real_tools, stopping } = plan;
   const gated: Report = {
     format: REPORT_FORMAT,
     run_id: run.id,
     verdict: runVerdict(tests),
+    rerun_of: plan.rerun_of,
     started_at: new Date(run.created_at).toISOString(),
     finished_at: new Date(services.now()).toISOString(),
     stop: run.stop,
-    totals: counts,
+    totals: sumCounts(tests),
+    follow_up: totalOf(extra) > 0 ? extra : undefined,
     pass_k: passK(tests),
     tokens: totals.tokens,
     latency_ms: medianAndP95(totals.latencies),
@@ -105,7 +122,6 @@ export async function buildReport(services: Services, naming: Naming, run: Run, 
     tests,
   };
   if (plan.purpose === "calibration") return withCalibration(services, plan, gated);
-  const report = plan.baseline ? applyBaseline(gated, plan.baseline) : gated;
-  const overspent = run.stop?.reason === "budget" && counts.skipped > 0;
-  return overspent && report.verdict === "passed" ? { ...report, verdict: "inconclusive" } : report;
+  const report = applyBaseline(gated, plan);
+  return { ...report, verdict: worstVerdict([report.verdict, completionVerdict(report)]) };
 }

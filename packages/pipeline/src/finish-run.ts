@@ -1,3 +1,4 @@
+import { mayBeWorse } from "#core/compare/comparison";
 import { totalTokens } from "#core/tokens";
 import type { Engine } from "#engine/engine";
 import { buildReport } from "./build-report";
@@ -32,7 +33,9 @@ async function writeResult(services: Services, { engine, signal, deadline }: Fin
   const result = {
     finished_at: Date.parse(report.finished_at),
     verdict: report.verdict,
+    maybe_worse: mayBeWorse(report.comparison) || undefined,
     totals: report.totals,
+    follow_up: report.follow_up,
     tokens: totalTokens(report.tokens),
     report: await saveReport(services.blobs, report),
   };

@@ -4,7 +4,7 @@ import { testTitle } from "#core/formats/wording";
 import type { Plan } from "#core/plan";
 import type { Report } from "#core/report";
 import type { Blobs } from "./ports";
-import type { Run } from "./runs";
+import { parentRunOf, type Run } from "./runs";
 
 const CACHE_CHARACTERS = 48_000_000;
 
@@ -92,7 +92,10 @@ export async function saveReport(blobs: Blobs, report: Report): Promise<string> 
 
 /** Undefined until the run has finished. */
 export async function loadReport(blobs: Blobs, run: Run): Promise<Report | undefined> {
-  return run.result && thaw<Report>(blobs, run.result.report);
+  const report = run.result && (await thaw<Report>(blobs, run.result.report));
+  // The run's own record says that it is a resubmission, whichever release stored it.
+  const parent = parentRunOf(run);
+  return report && parent ? { ...report, rerun_of: parent } : report;
 }
 
 export async function loadScores(blobs: Blobs, run: Run): Promise<ScoreRow[]> {

@@ -18,7 +18,8 @@ const environmentOf = ({ environment = "production" }: { environment?: string })
 
 /**
  * Newest first. Once an agent has met the regression gate, only a run that passed can be its next baseline.
- * Otherwise running a broken agent twice, with the gate or without, would open the gate.
+ * Otherwise running a broken agent twice, with the gate or without, would open the gate. Before then, a run that
+ * failed can be one too, unless it was itself compared and seen to fall.
  */
 async function eligibleRuns({ table }: Store, wanted: BaselineWanted): Promise<Run[]> {
   const runs: Run[] = [];
@@ -30,7 +31,9 @@ async function eligibleRuns({ table }: Store, wanted: BaselineWanted): Promise<R
   const firstGated = runs.findLastIndex(({ gated }) => gated);
   return runs.filter(
     ({ result, stop }, index) =>
-      !stop && (result?.verdict === "passed" || (result?.verdict === "failed" && index > firstGated)),
+      !stop &&
+      (result?.verdict === "passed" ||
+        (result?.verdict === "failed" && index > firstGated && !result.maybe_worse)),
   );
 }
 

@@ -1,8 +1,9 @@
-import { PENDING } from "#core/outcomes";
+import { PENDING, type TestOutcomes } from "#core/outcomes";
 import type { Plan, PlannedTest } from "#core/plan";
+import { followUpWave } from "#core/stats/follow-up";
 import { currentWave, type Wave } from "#core/stats/sequential";
 
-/** A block's summary stays within one DynamoDB write unit (1 KB), unless a single test outgrows that. */
+/** A block's summary stays within one DynamoDB write unit (1 KB), unless one test or a follow-up outgrows that. */
 const BLOCK_CHARACTERS = 760;
 const CHARACTERS_BETWEEN_TESTS = 3;
 
@@ -45,10 +46,22 @@ export function layoutOf(plan: Plan): Layout {
   return layout;
 }
 
-/** The repetitions of a test that are due last, given its outcomes so far. */
-export function waveOf(plan: Plan, test: PlannedTest, outcomes: string): Wave {
+function plannedWave(plan: Plan, test: PlannedTest, outcomes: string): Wave {
   if (plan.stopping.kind === "fixed") return { from: 0, to: test.repeat };
   return currentWave(plan.stopping, outcomes, test.repeat);
+}
+
+/** The repetitions of a test that are due last, given its outcomes so far. A follow-up comes after all planned ones. */
+export function waveOf(plan: Plan, test: PlannedTest, outcomes: string): Wave {
+  const planned = plannedWave(plan, test, outcomes);
+  return (test.follow_up && followUpWave(test.follow_up, outcomes, planned.to)) ?? planned;
+}
+
+/** Parts a test's planned trials from the extra ones. */
+export function splitOutcomes(plan: Plan, test: PlannedTest | undefined, all: string): TestOutcomes {
+  const planned = test?.follow_up ? plannedWave(plan, test, all).to : all.length;
+  if (planned >= all.length) return { outcomes: all };
+  return { outcomes: all.slice(0, planned), follow_up: { outcomes: all.slice(planned) } };
 }
 
 /** How many trials of a test are queued at the start. */

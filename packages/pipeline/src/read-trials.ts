@@ -1,10 +1,11 @@
 import { pMapIterable } from "p-map";
 import type { Results } from "#core/formats/results";
-import { statusAt } from "#core/outcomes";
+import { allOutcomes, statusAt, type TestOutcomes } from "#core/outcomes";
 import type { Report, TestReport, TrialSummary } from "#core/report";
 import type { Transcript } from "#core/trial";
 import { type TrialKey, trialId } from "#core/trial-id";
 import { loadPlan, loadReport } from "./frozen";
+import { splitOutcomes } from "./layout";
 import { FAN_OUT, type Store } from "./ports";
 import { recordsOf } from "./records";
 import {
@@ -21,19 +22,22 @@ import { readSummaries } from "./summaries";
  * Each test's outcomes, in the order of the plan. For a finished run the report has the last word: a result that
  * came in after the run was stopped stays skipped.
  */
-export async function readOutcomes({ table, blobs }: Store, run: Run): Promise<string[]> {
+export async function readOutcomes({ table, blobs }: Store, run: Run): Promise<TestOutcomes[]> {
   const report = await loadReport(blobs, run);
-  if (report) return report.tests.map(({ outcomes }) => outcomes);
-  return readSummaries(table, run.id, await loadPlan(blobs, run.id));
+  if (report) return report.tests;
+  const plan = await loadPlan(blobs, run.id);
+  const summaries = await readSummaries(table, run.id, plan);
+  return summaries.map((all, test) => splitOutcomes(plan, plan.tests[test], all));
 }
 
-/** The trials of one test that `outcomes` counts, in order. */
+/** The trials of one test that its outcomes count, in order, the extra ones last. */
 export async function readTestTrials(
   { table }: Store,
   run: string,
   test: number,
-  { id, name, outcomes }: Pick<TestReport, "id" | "name" | "outcomes">,
+  { id, name, ...played }: Pick<TestReport, "id" | "name"> & TestOutcomes,
 ): Promise<TrialSummary[]> {
+  const outcomes = allOutcomes(played);
   const records = await readTrialRecords(table, run, test);
   return [...outcomes].flatMap((_letter, repetition) => {
     const status = statusAt(outcomes, repetition);
@@ -42,13 +46,19 @@ export async function readTestTrials(
     const result = status !== "skipped" && record?.state === "done" ? record : undefined;
     const reason = result?.reason ?? SKIPPED_REASON;
     const trial = trialId({ run, test, repetition });
-    return [{ id: trial, test: name, test_id: id, repetition, status, reason, blame: result?.blame }];
+    const follow_up = repetition >= played.outcomes.length || undefined;
+    return [
+      { id: trial, test: name, test_id: id, repetition, status, reason, blame: result?.blame, follow_up },
+    ];
   });
 }
 
-/** Every trial of a finished run, test by test, with few in memory at a time. */
-async function* streamTrials(store: Store, report: Report): AsyncGenerator<TrialSummary> {
-  const read = (test: TestReport, index: number) => readTestTrials(store, report.run_id, index, test);
+/** The planned or the extra trials of a finished run, test by test, with few in memory at a time. */
+async function* streamTrials(store: Store, report: Report, followUp: boolean): AsyncGenerator<TrialSummary> {
+  const read = async (test: TestReport, index: number) => {
+    const trials = followUp && !test.follow_up ? [] : await readTestTrials(store, report.run_id, index, test);
+    return trials.filter((trial) => Boolean(trial.follow_up) === followUp);
+  };
   for await (const trials of pMapIterable(report.tests, read, { concurrency: FAN_OUT })) yield* trials;
 }
 
@@ -59,8 +69,9 @@ export async function readTranscript(store: Store, key: TrialKey): Promise<Trans
     recordsOf<TrialRecord>(store.table).get(trialRecordKey(key)),
   ]);
   if (!run || item?.data.state !== "done") return undefined;
-  const outcomes = run.stop && (await loadReport(store.blobs, run))?.tests[key.test]?.outcomes;
-  if (outcomes && statusAt(outcomes, key.repetition) === "skipped") return undefined;
+  const counted = run.stop && (await loadReport(store.blobs, run))?.tests[key.test];
+  if (counted && (statusAt(allOutcomes(counted), key.repetition) ?? "skipped") === "skipped")
+    return undefined;
   return loadTranscript(store.blobs, item.data);
 }
 
@@ -70,7 +81,7 @@ export async function readResults(store: Store, run: Run): Promise<Results | und
   return (
     report && {
       report,
-      trials: () => streamTrials(store, report),
+      trials: (which) => streamTrials(store, report, which?.followUp ?? false),
       transcript: (key) => readTranscript(store, key),
     }
   );

@@ -1,4 +1,5 @@
 import type { JsonObject } from "#core/json";
+import { valueAt } from "#core/path";
 import type { Plan } from "#core/plan";
 import type { Counts, Stop, Verdict } from "#core/report";
 import type { Key, Table } from "./ports";
@@ -32,6 +33,10 @@ export interface Run {
     finished_at: number;
     verdict: Verdict;
     totals: Counts;
+    /** Its comparison with a baseline found a fall, confirmed or not, whatever its own gate said. */
+    maybe_worse?: true;
+    /** The extra trials, if there were any. */
+    follow_up?: Counts;
     tokens: number;
     /** The key of its blob. */
     report: string;
@@ -49,6 +54,12 @@ export interface ActiveRun {
   movedAt?: number;
   /** A sample of its trials was queued again. */
   probed?: boolean;
+}
+
+/** The run from which a resubmission's trials were picked. */
+export function parentRunOf({ origin }: Run): string | undefined {
+  const parent = valueAt(origin, "invocation.parent_run_id");
+  return typeof parent === "string" ? parent : undefined;
 }
 
 export const runKey = (id: string): Key => ({ partition: "runs", sort: id });

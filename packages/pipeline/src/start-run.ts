@@ -1,3 +1,4 @@
+import { planFollowUps } from "#core/compare/apply-baseline";
 import type { Plan } from "#core/plan";
 import { enqueueTrials } from "./enqueue";
 import { savePlan } from "./frozen";
@@ -26,7 +27,9 @@ export function sizeProblem(plan: Plan): string | undefined {
  * Freezes the plan and writes the run. From here on the run will end even if no message is ever sent for it,
  * because the sweep finds it.
  */
-export async function createRun(services: Services, { plan, id, ...details }: RunRequest): Promise<Run> {
+export async function createRun(services: Services, request: RunRequest): Promise<Run> {
+  const { plan: asked, id, ...details } = request;
+  const plan = planFollowUps(asked);
   const problem = sizeProblem(plan);
   if (problem) throw new RangeError(problem);
 

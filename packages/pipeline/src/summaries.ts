@@ -1,9 +1,9 @@
 import { groupBy } from "#core/group-by";
-import { countOutcomes, letterOf, PENDING, sumCounts } from "#core/outcomes";
+import { countOutcomes, letterOf, PENDING, sumCounts, totalOf } from "#core/outcomes";
 import type { Plan } from "#core/plan";
 import type { Counts } from "#core/report";
 import { spentTokens } from "#core/tokens";
-import { type Block, blankOutcomes, layoutOf, waveOf } from "./layout";
+import { type Block, blankOutcomes, layoutOf, splitOutcomes, waveOf } from "./layout";
 import type { Item, Key, Table } from "./ports";
 import { recordsOf, updateRecord } from "./records";
 import type { TrialResult } from "./results";
@@ -23,6 +23,8 @@ type Count = [
   errored: number,
   added: number,
   tokens: number,
+  extra?: number,
+  extraPending?: number,
 ];
 
 /** The counts of some blocks, by index. They spare progress and completion from reading every summary. */
@@ -32,10 +34,16 @@ type Tally = Record<number, Count>;
 const BLOCKS_PER_TALLY = 24;
 
 export interface Progress extends Counts {
-  /** Trials that are due, the finished ones included. */
+  /** Planned trials that are due, the finished ones included. */
   total: number;
   pending: number;
+  /** The extra trials that follow up falls, once there are any. No other count includes them. */
+  follow_up?: { total: number; pending: number };
   tokens: number;
+}
+
+export function finishedTrials({ total, pending, follow_up }: Progress): number {
+  return total - pending + (follow_up ? follow_up.total - follow_up.pending : 0);
 }
 
 const summaryKey = (run: string, block: number): Key => ({ partition: `summary#${run}#${block}`, sort: "0" });
@@ -69,10 +77,13 @@ export function mergeResults(table: Table, run: string, plan: Plan, block: Block
 }
 
 function countOf(plan: Plan, block: Block, { version, data }: Item<Summary>): Count {
-  const outcomes = data.outcomes.join("");
+  const tests = data.outcomes.map((all, position) => splitOutcomes(plan, block.tests[position], all));
+  const outcomes = tests.map((test) => test.outcomes).join("");
+  const extra = tests.map((test) => test.follow_up?.outcomes ?? "").join("");
   const { passed, failed, errored } = countOutcomes(outcomes);
   const added = outcomes.length - blankOutcomes(plan, block).join("").length;
-  return [version, passed, failed, errored, added, data.tokens];
+  const planned = [version, passed, failed, errored, added, data.tokens] as const;
+  return extra ? [...planned, extra.length, extra.length - totalOf(countOutcomes(extra))] : [...planned];
 }
 
 export async function updateTallies(
@@ -96,27 +107,27 @@ export const tallyPagesOf = (run: Run) => Math.ceil(run.blocks / BLOCKS_PER_TALL
 
 export async function readProgress(table: Table, run: Run): Promise<Progress> {
   if (run.result) {
-    const { totals, tokens } = run.result;
-    return {
-      ...totals,
-      total: totals.passed + totals.failed + totals.errored + totals.skipped,
-      pending: 0,
-      tokens,
-    };
+    const { totals, follow_up: extra, tokens } = run.result;
+    const follow_up = extra && { total: totalOf(extra), pending: 0 };
+    return { ...totals, total: totalOf(totals), pending: 0, follow_up, tokens };
   }
   const keys = Array.from({ length: tallyPagesOf(run) }, (_, page) => tallyKey(run.id, page));
   const progress = { ...sumCounts([]), total: run.trials, pending: run.trials, tokens: 0 };
+  const extra = { total: 0, pending: 0 };
   for (const tally of await recordsOf<Tally>(table).getMany(keys)) {
-    for (const [, passed, failed, errored, added, tokens] of Object.values(tally?.data ?? {})) {
+    for (const count of Object.values(tally?.data ?? {})) {
+      const [, passed, failed, errored, added, tokens, extraTotal = 0, extraPending = 0] = count;
       progress.passed += passed;
       progress.failed += failed;
       progress.errored += errored;
       progress.total += added;
       progress.pending += added - passed - failed - errored;
       progress.tokens += tokens;
+      extra.total += extraTotal;
+      extra.pending += extraPending;
     }
   }
-  return progress;
+  return extra.total > 0 ? { ...progress, follow_up: extra } : progress;
 }
 
 async function storedSummaries(table: Table, run: string, plan: Plan): Promise<Map<Block, Item<Summary>>> {

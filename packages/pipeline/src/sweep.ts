@@ -12,7 +12,7 @@ import { FAN_OUT, type Item, type Services } from "./ports";
 import { recordsOf } from "./records";
 import { readTrialRecords, type TrialResult } from "./results";
 import { type ActiveRun, activeKey, getRun, listActiveRuns, type Run } from "./runs";
-import { readProgress, readSummaries, recountTallies } from "./summaries";
+import { finishedTrials, readProgress, readSummaries, recountTallies } from "./summaries";
 
 /** A run that has stood still for this long is repaired. The wait doubles, since it may just be in a long queue. */
 export const STALL_MS = 120_000;
@@ -88,8 +88,8 @@ async function sweepRun(services: Services, active: Item<ActiveRun>, owner?: str
     return false;
   }
   if (run.owner !== owner) return false;
-  const { total, pending } = await readProgress(services.table, run);
-  const afresh = { ...seen, finished: total - pending, since: now, repairs: 0 };
+  const progress = await readProgress(services.table, run);
+  const afresh = { ...seen, finished: finishedTrials(progress), since: now, repairs: 0 };
   if (afresh.finished !== seen.finished) {
     await note({ ...afresh, movedAt: now });
     return false;

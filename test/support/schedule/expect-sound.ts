@@ -1,4 +1,5 @@
 import { expect } from "vitest";
+import { allOutcomes, playedTrials } from "#core/outcomes";
 import type { Report } from "#core/report";
 import { loadReport } from "#pipeline/frozen";
 import { recordsOf } from "#pipeline/records";
@@ -27,8 +28,8 @@ async function expectCountedOnce(played: Played, report: Report): Promise<void> 
 
   let counted = 0;
   let tokens = 0;
-  for (const [test, { outcomes }] of report.tests.entries()) {
-    for (const [repetition, letter] of [...outcomes].entries()) {
+  for (const [test, scored] of report.tests.entries()) {
+    for (const [repetition, letter] of [...allOutcomes(scored)].entries()) {
       if (letter === "s") continue;
       const item = await recordsOf<TrialResult>(backend.table).get(trialRecordKey({ run, test, repetition }));
       if (!item) return expect.unreachable(`Trial ${test} ${repetition} is counted, and has no result.`);
@@ -38,7 +39,7 @@ async function expectCountedOnce(played: Played, report: Report): Promise<void> 
       if (status !== "errored") tokens += 10;
     }
   }
-  expect(report.totals.passed + report.totals.failed + report.totals.errored).toBe(counted);
+  expect(playedTrials(report)).toBe(counted);
   expect(report.tokens.agent.input + report.tokens.agent.output).toBe(tokens);
   if (!report.stop) expect(resultKeys, "every result is counted").toHaveLength(counted);
 }
@@ -47,10 +48,13 @@ async function expectComplete({ backend, scenario }: Played, run: Run, report: R
   expect(report.totals.skipped, "a run that nobody stopped skips nothing").toBe(0);
   const live = await readProgress(backend.table, { ...run, result: undefined });
   expect(live, "the summaries agree with the report").toEqual(await readProgress(backend.table, run));
-  for (const { outcomes, errored, verdict } of report.tests) {
+  for (const { outcomes, errored, verdict, follow_up } of report.tests) {
+    expect(follow_up?.skipped ?? 0, "nor does a follow-up").toBe(0);
+    if (follow_up?.errored === 0 && errored === 0)
+      expect(follow_up.result, "a follow-up goes on until it decides").not.toBe("undecided");
     if (scenario.plan.stopping.kind === "fixed")
       expect(outcomes).toHaveLength(scenario.plan.tests[0]?.repeat ?? 0);
-    else if (errored === 0)
+    else if (errored === 0 && !follow_up?.errored)
       expect(verdict, "a sequential rule goes on until it decides").not.toBe("inconclusive");
   }
 }
@@ -89,6 +93,7 @@ export async function expectSound(played: Played): Promise<Report> {
   expect(writesOf(played, "result"), "the run completes once").toHaveLength(1);
   await expectCountedOnce(played, report);
   if (!report.stop) await expectComplete(played, run, report);
+  if (report.totals.skipped > 0 || report.follow_up?.skipped) expect(report.verdict).not.toBe("passed");
   expectThrifty(played, report);
   expectOneWebhook(played, report);
   return report;

@@ -1,4 +1,6 @@
 import type { Plan } from "#core/plan";
+import { MOST_EXTRA_TRIALS } from "#core/stats/follow-up";
+import { gatedPlan } from "../gated-runs";
 import { planOf } from "../scripted-engine";
 import type { Dice } from "./dice";
 
@@ -30,6 +32,8 @@ export interface Scenario {
   plan: Plan;
   rates: Partial<Record<Fault, number>>;
   cancelAfterMs?: number;
+  /** How often a trial passes. By default, four times in five. */
+  passRate?: number;
   /** Counts writes from 1. */
   crashAt?: { write: number; when: "before" | "after" };
   /** A trial that kills every worker that plays it, or whose message no worker ever gets to read. */
@@ -52,19 +56,29 @@ export function numberedPlan(tests: number, repeat: number | "auto"): Plan {
   const plan =
     repeat === "auto" ? planOf(tests, SEQUENTIAL_CAP, { stopping: SEQUENTIAL }) : planOf(tests, repeat);
   for (const test of plan.tests) {
-    test.recordings = Array.from({ length: test.repeat }, (_, number) => [
+    test.recordings = Array.from({ length: test.repeat + MOST_EXTRA_TRIALS }, (_, number) => [
       { role: "user", text: `${number}` },
     ]);
   }
   return plan;
 }
 
+/** Under the regression gate, against a baseline in which every test passed five times. */
+export function followedPlan(plan: Plan): Plan {
+  return gatedPlan(
+    plan,
+    plan.tests.map(() => "ppppp"),
+  );
+}
+
 /** Each fault is on in about half of the scenarios, since one fault can hide what another would show. */
 export function drawScenario(dice: Dice, mostTests = 4): Scenario {
   const plan = numberedPlan(dice.between(1, mostTests), dice.chance(0.4) ? "auto" : dice.between(1, 5));
   if (dice.chance(0.1)) plan.max_tokens = dice.between(10, 100);
+  const isGated = plan.tests.length <= 4 && dice.chance(0.3);
   return {
-    plan,
+    plan: isGated ? followedPlan(plan) : plan,
+    passRate: isGated ? dice.between(0, 8) / 10 : undefined,
     rates: Object.fromEntries(Object.entries(FAULT_RATES).filter(() => dice.chance(0.5))),
     cancelAfterMs: dice.chance(0.2) ? dice.between(0, 120_000) : undefined,
   };

@@ -32,7 +32,7 @@ export function witnessedEngine(scheduler: Scheduler, process: Process, { plays 
     if (scheduler.strikes("pause"))
       return { kind: "paused", place: reason, resumeInMs: dice.between(0, 200_000) };
     play.finished = true;
-    return ended(dice.chance(0.8) ? "passed" : "failed", { reason });
+    return ended(dice.chance(scheduler.scenario.passRate ?? 0.8) ? "passed" : "failed", { reason });
   });
 }
 

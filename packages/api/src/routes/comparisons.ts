@@ -6,7 +6,7 @@ import type { Store } from "#pipeline/ports";
 import { type Paging, pageOfList, pagingFields } from "../paging";
 import { prepareRun } from "../prepare-run";
 import { route } from "../route";
-import { findRun, finishedReport } from "../runs/find-run";
+import { readComparable } from "../runs/baseline";
 import { idempotencyOf } from "../runs/idempotency";
 import { startOnce } from "../runs/start-once";
 import { viewStartedRun } from "../runs/summarise";
@@ -23,12 +23,11 @@ const sideBySideSchema = runTestsSchema.omit({ name: true, baseline: true, gate:
     .max(8),
 });
 
-async function reportOf(store: Store, given: string | Comparable): Promise<Comparable> {
-  return typeof given === "string" ? finishedReport(store, await findRun(store, given)) : given;
-}
-
 async function compare(store: Store, sides: Record<"before" | "after", string | Comparable>, paging: Paging) {
-  const [before, after] = await Promise.all([reportOf(store, sides.before), reportOf(store, sides.after)]);
+  const [before, after] = await Promise.all([
+    readComparable(store, sides.before, "before"),
+    readComparable(store, sides.after, "after"),
+  ]);
   const { tests, ...comparison } = compareRuns(before, after);
   const { items, ...page } = await pageOfList(tests, paging, (test) => test, comparison);
   return { ...comparison, tests: items, ...page };

@@ -87,7 +87,11 @@ async function prepareRejudging(context: Context, id: string, model: string | un
   const { services } = context;
   const run = await findRun(services, id);
   const [report, earlier] = await Promise.all([finishedReport(services, run), loadPlan(services.blobs, id)]);
-  const today = { tests: await todaysTests(context, earlier), judge: judgeOf(context, model, earlier) };
+  const today = {
+    ...earlier,
+    tests: await todaysTests(context, earlier),
+    judge: judgeOf(context, model, earlier),
+  };
   const plan = planRejudging(earlier, report, today);
   if (plan.tests.length === 0) throw invalid([{ path: [], message: plan.notes.join(" ") }]);
   return {

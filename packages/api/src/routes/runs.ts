@@ -65,11 +65,11 @@ export const runRoutes = [
     },
     async ({ context: { services }, params, query }) => {
       const run = await findRun(services, params.id);
-      const [progress, outcomes] = await Promise.all([
+      const [progress, tests] = await Promise.all([
         readProgress(services.table, run),
         query.outcomes ? readOutcomes(services, run) : undefined,
       ]);
-      return { ...viewProgress(run, progress), outcomes };
+      return { ...viewProgress(run, progress), outcomes: tests?.map(({ outcomes }) => outcomes) };
     },
   ),
 
@@ -161,7 +161,7 @@ export const runRoutes = [
       ]);
       const planned = plan.tests[key.test];
       if (!planned) throw notFound("trial", id);
-      const about = { id: planned.id, name: planned.test.name, outcomes: outcomes[key.test] ?? "" };
+      const about = { outcomes: "", ...outcomes[key.test], id: planned.id, name: planned.test.name };
       const trials = await readTestTrials(services, run.id, key.test, about);
       const trial = trials.find(({ repetition }) => repetition === key.repetition);
       if (!trial) throw notFound("finished trial", id);

@@ -1,4 +1,4 @@
-import { comparableSchema } from "#core/compare/comparable";
+import { type Comparable, comparableSchema, whyIncomparable } from "#core/compare/comparable";
 import type { Baseline } from "#core/plan";
 import { latestBaseline } from "#pipeline/latest-baseline";
 import type { Store } from "#pipeline/ports";
@@ -7,6 +7,18 @@ import { invalidField } from "../api-error";
 import type { RunTestsBody } from "../schemas/runs";
 import { detailsOf } from "./details";
 import { findRun, finishedReport } from "./find-run";
+
+/** A report, or that of a run's id, as one side of a comparison. `field` is where the request gave it. */
+export async function readComparable(
+  store: Store,
+  given: string | Comparable,
+  field: string,
+): Promise<Comparable> {
+  const report = typeof given === "string" ? await finishedReport(store, await findRun(store, given)) : given;
+  const fault = whyIncomparable(report);
+  if (fault) throw invalidField(field, `${field}: ${fault}`);
+  return report;
+}
 
 export async function findBaseline(
   store: Store,
@@ -23,6 +35,6 @@ export async function findBaseline(
   const report =
     baseline === "latest"
       ? await latestBaseline(store, { testIds, environment: environment ?? undefined, isOfAgent })
-      : await finishedReport(store, await findRun(store, baseline));
+      : await readComparable(store, baseline, "baseline");
   return report && { report: comparableSchema.parse(report), is_gate: gate === "regression" };
 }

@@ -38,7 +38,11 @@ export function shownTrials(run: Run, outcomesByTest: string[]): Shown[][] {
 }
 
 export async function readOverlay(store: Store, run: Run, children: Child[]): Promise<Shown[][]> {
-  const own = async (one: Run) => shownTrials(one, await readOutcomes(store, one));
+  const own = async (one: Run) =>
+    shownTrials(
+      one,
+      (await readOutcomes(store, one)).map(({ outcomes }) => outcomes),
+    );
   const [places, layers] = await Promise.all([
     own(run),
     Promise.all(

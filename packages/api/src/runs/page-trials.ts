@@ -1,12 +1,12 @@
 import { pMapIterable } from "p-map";
 import * as z from "zod";
-import { statusAt } from "#core/outcomes";
+import { allOutcomes, statusAt } from "#core/outcomes";
 import type { TrialSummary } from "#core/report";
 import { loadPlan } from "#pipeline/frozen";
 import { FAN_OUT, type Store } from "#pipeline/ports";
 import { readOutcomes, readTestTrials } from "#pipeline/read-trials";
 import type { Run } from "#pipeline/runs";
-import { badCursor, type Page, pagingFields, takePage } from "../paging";
+import { badCursor, flagSchema, type Page, pagingFields, takePage } from "../paging";
 import { trialStatusSchema } from "../schemas/runs";
 import { finishedReport } from "./find-run";
 
@@ -15,6 +15,9 @@ export const trialQuerySchema = z.object({
   test_id: z.string().optional(),
   test: z.coerce.number().int().min(0).optional().describe("A test's index in the run"),
   status: z.array(trialStatusSchema).optional(),
+  follow_up: flagSchema
+    .optional()
+    .describe("Lists the extra trials of follow-ups, in place of the planned ones"),
   cluster_id: z.string().optional().describe("Only for a finished run"),
 });
 type TrialQuery = z.infer<typeof trialQuerySchema>;
@@ -41,17 +44,24 @@ export async function pageTrials(store: Store, run: Run, query: TrialQuery): Pro
       if (found > query.page_size) return;
       if (test < after.test || (query.test ?? test) !== test || (query.test_id ?? planned.id) !== planned.id)
         continue;
-      const outcomes = outcomesByTest[test] ?? "";
+      const played = outcomesByTest[test] ?? { outcomes: "" };
+      const outcomes = allOutcomes(played);
       const candidates = report
         ? (report.tests[test]?.clusters.find(({ id }) => id === query.cluster_id)?.repetitions ?? [])
         : Array.from(outcomes, (_, repetition) => repetition);
       const repetitions = candidates.filter((repetition) => {
         const status = statusAt(outcomes, repetition);
         const isAhead = test > after.test || repetition > after.repetition;
-        return isAhead && status && (query.status?.includes(status) ?? true);
+        const isExtra = repetition >= played.outcomes.length;
+        return (
+          isAhead &&
+          isExtra === Boolean(query.follow_up) &&
+          status &&
+          (query.status?.includes(status) ?? true)
+        );
       });
       found += repetitions.length;
-      const about = { id: planned.id, name: planned.test.name, outcomes };
+      const about = { ...played, id: planned.id, name: planned.test.name };
       if (repetitions.length > 0) yield { test, about, repetitions: new Set(repetitions) };
     }
   }

@@ -12,6 +12,7 @@ import { SecretKeeper } from "../credentials/secret-keeper";
 import { type Path, referencesOf, settingsIn } from "../credentials/settings-in";
 import { holdToRules } from "../prepare-run";
 import type { Upload } from "../schemas/uploads";
+import { readComparable } from "./baseline";
 import type { Prepared } from "./start-once";
 
 const partKey = (id: string) => `uploads/${id}.json`;
@@ -90,6 +91,7 @@ export async function prepareUpload(context: Context, upload: Upload, id: string
   }
   const fault = sent.stopping.kind === "sequential" && sequentialFault(sent.stopping, Infinity);
   if (fault) throw invalidField("stopping", `stopping: ${fault}`);
+  if (sent.baseline) await readComparable(context.services, sent.baseline.report, "baseline");
 
   const earlier = await pMap(parts, (part) => loadPart(context.services.blobs, part), { concurrency: 4 });
   const { judge, simulator } = sent.judge || sent.simulator ? sent : context.settings;

@@ -67,6 +67,10 @@ const progressSchema = z.object({
   failed: z.int(),
   errored: z.int(),
   skipped: z.int(),
+  follow_up: z
+    .object({ total: z.int(), pending: z.int() })
+    .optional()
+    .describe("Extra trials under the regression gate. No other count includes them"),
   pass_rate: z.number().nullable(),
   tokens: z.int(),
   stop: z.object({ reason: z.enum(["cancelled", "budget", "fatal"]), message: z.string() }).optional(),
@@ -77,7 +81,7 @@ export const liveProgressSchema = progressSchema.extend({
   outcomes: z
     .array(z.string())
     .optional()
-    .describe("For each test, a letter for each trial: p, f, e, s, or a dot while it is pending"),
+    .describe("For each test, a letter for each planned trial: p, f, e, s, or a dot while it is pending"),
 });
 export type LiveProgress = z.infer<typeof liveProgressSchema>;
 
@@ -142,6 +146,7 @@ const trialSchema = z.object({
   status: trialStatusSchema,
   reason: z.string(),
   blame: z.enum(["agent", "simulator", "judge", "tool", "setup"]).optional(),
+  follow_up: z.literal(true).optional().describe("An extra trial, played to confirm or clear a fall"),
 });
 
 export const trialPageSchema = z.object({ trials: z.array(trialSchema), ...pageFields });

@@ -64,6 +64,7 @@ const planSchema = z.strictObject({
   purpose: purposeSchema.optional(),
   allow_real_tools: z.boolean(),
   tests: z.array(plannedTestSchema),
+  overrides_min_pass_rate: z.literal(true).optional(),
   stopping: stoppingRuleSchema,
   baseline: z.strictObject({ report: comparableSchema, is_gate: z.boolean() }).optional(),
   max_tokens: z.int().min(1).optional(),

@@ -11,10 +11,7 @@ export function compareCommand(program: Command): void {
     .option("--json <file>", "write the comparison as JSON (- is standard output)")
     .option("--markdown <file>", "write a Markdown summary")
     .option("--all", "list every test and every cluster")
-    .addHelpText(
-      "after",
-      "\nExit codes: 0 no regression, 1 regressed, 2 bad input or usage, 3 too few trials or too many errors.",
-    )
+    .addHelpText("after", "\nExit codes: 0 no regression, 1 regressed, 2 bad input or usage, 3 inconclusive.")
     .action(async (before, after, flags) => {
       const { compare } = await import("../compare");
       process.exitCode = await compare(before, after, flags);

@@ -4,7 +4,7 @@ import { addDataOption, addReportOptions } from "./options";
 export function showCommand(program: Command): void {
   const command = program.command("show").description("print a run's results or a trial's transcript");
   addDataOption(addReportOptions(command))
-    .argument("[id]", "a run, a trial, or a suite's path for its latest run", ".")
+    .argument("[id]", "a run, a trial, a JSON report, or a suite's path for its latest run", ".")
     .option("--all", "list every test and every cluster")
     .action(async (id, flags) => {
       const { show } = await import("../show");

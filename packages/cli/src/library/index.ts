@@ -35,8 +35,8 @@ async function runSuite({ suite, agent, toolCalls, signal, ...flags }: RunOption
   const passedFunction = agent && { toolCalls };
   const { requests, secrets, files } = await prepareRuns(location, directory, { ...flags, passedFunction });
   const reports = requestedReports(flags);
-  prepareReports(reports, files);
-  removeStaleReports(reports, flags.baseline);
+  prepareReports(reports, files, flags.baseline);
+  removeStaleReports(reports);
   const { concurrency } = flags;
   const host = createHost({ secrets, directory: dirname(location.file), concurrency, agentFunction: agent });
   const session = await startLocally(newJob(requests), { directory, host });

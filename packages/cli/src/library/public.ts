@@ -49,6 +49,8 @@ export interface TestResult extends Counts {
   /** Wilson's 95% interval. */
   interval: [number, number] | null;
   badge: "green" | "amber" | "red" | null;
+  /** Under the regression gate, the extra trials of a test that looked to have fallen. They are in no rate. */
+  follow_up?: Counts & { result: "confirmed" | "cleared" | "undecided"; trial_ids: string[] };
   clusters: { id: string; title: string; status: TrialStatus; reason: string; trial_ids: string[] }[];
 }
 

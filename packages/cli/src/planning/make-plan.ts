@@ -87,6 +87,7 @@ export function makePlan(source: Source, flags: PlanFlags, problems: Problems): 
   const plan = {
     ...cast,
     tests: planned,
+    overrides_min_pass_rate: flags.minPassRate !== undefined || undefined,
     stopping,
     max_tokens: flags.maxTokens ?? settings.run.max_tokens,
     notes,

@@ -9,7 +9,8 @@ import { ServerClient } from "./server-client";
 const PAGE_SIZE = 5000;
 
 function readPage<Page>(client: ServerClient, path: string, cursor: string): Promise<Page> {
-  return client.ask("GET", `${path}?${new URLSearchParams({ page_size: String(PAGE_SIZE), cursor })}`);
+  const paging = new URLSearchParams({ page_size: String(PAGE_SIZE), cursor });
+  return client.ask("GET", `${path}${path.includes("?") ? "&" : "?"}${paging}`);
 }
 
 async function* pagesOf<Page extends { next_cursor: string | null }>(
@@ -39,8 +40,9 @@ export async function readRemoteComparable(server: string, run: string): Promise
 export async function remoteResults(client: ServerClient, run: string): Promise<Results> {
   return {
     report: await readReport(client, run),
-    async *trials() {
-      for await (const page of pagesOf<TrialPage>(client, `/v1/runs/${run}/trials`)) yield* page.trials;
+    async *trials(which) {
+      const path = `/v1/runs/${run}/trials${which?.followUp ? "?follow_up=true" : ""}`;
+      for await (const page of pagesOf<TrialPage>(client, path)) yield* page.trials;
     },
     transcript: async (key) =>
       (await client.ask<TrialDetail>("GET", `/v1/trials/${trialId(key)}`)).transcript,

@@ -1,11 +1,10 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { RunProgress, RunSummary } from "#api/schemas/runs";
 import type { Results } from "#core/formats/results";
-import { sumCounts } from "#core/outcomes";
 import type { RunRequest } from "#pipeline/start-run";
 import type { Secrets } from "../planning/secrets";
 import { describeError } from "../refusal";
-import type { Session } from "../session";
+import { type Session, sumProgress } from "../session";
 import { packSecrets } from "./pack-secrets";
 import { remoteResults } from "./remote-results";
 import { ServerClient } from "./server-client";
@@ -62,10 +61,7 @@ export async function startRemotely(
       tests: test_count,
       trials: total,
     })),
-    async progress() {
-      const parts = [...latest.values()];
-      return { ...sumCounts(parts), total: parts.reduce((sum, { total }) => sum + total, 0) };
-    },
+    progress: async () => sumProgress([...latest.values()]),
     finished: () => Promise.all(runs.map(follow)),
     howToSee: (id) => `${client.url}/v1/${latest.has(id) ? `runs/${id}/report/markdown` : `trials/${id}`}`,
     howToGoOn: cancelAll,

@@ -1,5 +1,5 @@
 import { duration, grouped, tally } from "#core/formats/wording";
-import type { Counts } from "#core/report";
+import type { SessionProgress } from "../session";
 import { paint } from "./print";
 
 const BAR_WIDTH = 20;
@@ -7,7 +7,7 @@ const LOG_EVERY_MS = 5000;
 const CLEAR_LINE = "\r\x1b[2K";
 
 export interface Progress {
-  update(counts: Counts & { total: number }): void;
+  update(counts: SessionProgress): void;
   /** Leaves the cursor on an empty line. */
   close(): void;
 }
@@ -19,10 +19,11 @@ export function startProgress(): Progress {
   const started = performance.now();
   let logged = started;
   return {
-    update({ passed, failed, errored, skipped, total }) {
+    update({ passed, failed, errored, skipped, total, follow_up: extra }) {
       const done = passed + failed + errored + skipped;
       const state = done > 0 ? `: ${tally({ passed, failed, errored, skipped })}` : "";
-      const text = `${grouped(done)}/${grouped(total)} trials${state} (${duration(performance.now() - started)})`;
+      const more = extra ? `; follow-up ${grouped(extra.total - extra.pending)}/${grouped(extra.total)}` : "";
+      const text = `${grouped(done)}/${grouped(total)} trials${state}${more} (${duration(performance.now() - started)})`;
       if (live) {
         const filled = Math.floor((BAR_WIDTH * done) / Math.max(total, 1));
         const bar = paint.cyan("━".repeat(filled)) + paint.dim("─".repeat(BAR_WIDTH - filled));

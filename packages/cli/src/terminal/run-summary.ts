@@ -1,6 +1,6 @@
 import { oneLine } from "#core/formats/plain-text";
-import { type Illustration, illustrate, type Results } from "#core/formats/results";
-import { verdictReason } from "#core/formats/verdict-wording";
+import { followUpTrials, type Illustration, illustrate, type Results } from "#core/formats/results";
+import { testNotes, verdictReason } from "#core/formats/verdict-wording";
 import {
   clusterHeading,
   clusterLabel,
@@ -15,6 +15,7 @@ import {
   worstFirst,
 } from "#core/formats/wording";
 import type { Report, TestReport } from "#core/report";
+import { trialId } from "#core/trial-id";
 import { comparisonLines } from "./comparison";
 import { factLines, paint } from "./print";
 import { badgeWord, statusWord } from "./status-word";
@@ -44,7 +45,7 @@ export async function runSummary(results: Results, { all, howToSee }: SummaryOpt
   const { report } = results;
   const limits = all ? whole : short;
   const tests = worstFirst(report.tests);
-  const rows = tests.slice(0, limits.tests).flatMap((test) => testRows(test, limits.clustersOfTest));
+  const rows = tests.slice(0, limits.tests).flatMap((test) => testRows(report, test, limits.clustersOfTest));
   const failures = await clusterSection(results, "failed", limits.failed);
   const errors = await clusterSection(results, "errored", limits.errored);
   const example = failures.example ?? errors.example;
@@ -70,13 +71,19 @@ export async function runSummary(results: Results, { all, howToSee }: SummaryOpt
   ];
 }
 
-function testRows(test: TestReport, clusterLimit: number): string[][] {
+function testRows(report: Report, test: TestReport, clusterLimit: number): string[][] {
   const { score, rate, interval } = figuresOf(test);
   const troubled = test.clusters.filter((cluster) => cluster.status !== "passed");
-  const notes = troubled.slice(0, clusterLimit).map((cluster) => {
+  const labels = troubled.slice(0, clusterLimit).map((cluster) => {
     const label = oneLine(clusterLabel(cluster), 160);
     return cluster.status === "failed" ? label : `${cluster.status}: ${label}`;
   });
+  const [firstExtra] = test.follow_up ? followUpTrials(report.run_id, report.tests.indexOf(test), test) : [];
+  const notes = [
+    ...testNotes(report, test),
+    ...(firstExtra ? [`The extra trials start at ${trialId(firstExtra)}`] : []),
+    ...labels,
+  ];
   if (troubled.length > clusterLimit)
     notes.push(`and ${counted(troubled.length - clusterLimit, "other way")}`);
   return [

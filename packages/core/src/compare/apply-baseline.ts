@@ -1,34 +1,77 @@
-import { runVerdict } from "../gate";
-import type { Baseline } from "../plan";
-import type { Report, Verdict } from "../report";
+import { ownRateVerdict, worstVerdict } from "../gate";
+import { sumCounts } from "../outcomes";
+import type { Plan, PlannedTest } from "../plan";
+import type { Report, TestReport, Verdict } from "../report";
+import { testFingerprint } from "../score-test";
+import { mayBeFollowed } from "../stats/follow-up";
+import type { Comparable } from "./comparable";
 import { compareRuns } from "./compare-runs";
-import { type Comparison, fellUnnamed, type TestComparison } from "./comparison";
+import { ALPHA, type Comparison, isChange, type TestComparison, verdictOfChange } from "./comparison";
+import { pairTests } from "./pair-tests";
+
+/** The run as it can be paired before any trial. Whether a test calls the judge or simulator is then the baseline's to say. */
+function beforeTrials({ tests, agent, judge, simulator }: Plan): Comparable {
+  const unplayed = { ...sumCounts([]), outcomes: "", clusters: [], judged: false, simulated: false };
+  return {
+    run_id: "",
+    settings: { agent, judge, simulator },
+    clusters: [],
+    tests: tests.map(({ id, folder, test }) => ({
+      id,
+      folder,
+      name: test.name,
+      fingerprint: testFingerprint(test),
+      ...unplayed,
+    })),
+  };
+}
+
+/** Under the regression gate, gives a rule to each test that is to be played further if it looks to have fallen. */
+export function planFollowUps(plan: Plan): Plan {
+  const { baseline, agent } = plan;
+  const pairs = baseline?.is_gate ? pairTests(baseline.report, beforeTrials(plan)) : [];
+  const canPlayMore = ({ regrades }: PlannedTest) => agent.type !== "recorded" && !regrades;
+  const samples = plan.tests.map((test, index) => {
+    const { before, unpaired } = pairs[index] ?? {};
+    if (!before || unpaired || !mayBeFollowed(before) || !canPlayMore(test)) return undefined;
+    return { passed: before.passed, failed: before.failed };
+  });
+  const level = ALPHA / samples.filter(Boolean).length;
+  const tests = plan.tests.map((test, index) => {
+    const before = samples[index];
+    return { ...test, follow_up: before && { before, level } };
+  });
+  return { ...plan, tests };
+}
 
 /** A test that could not be paired, or has no graded trial in the baseline, keeps the verdict of its own gate. */
-const gateVerdicts: Partial<Record<TestComparison["verdict"], Verdict>> = {
-  regressed: "failed",
-  inconclusive: "inconclusive",
-  improved: "passed",
-  no_change_detected: "passed",
-};
-
-function gateVerdictOf(test: TestComparison, { suite }: Comparison): Verdict | undefined {
-  if (test.before?.pass_rate == null) return undefined;
+function gateTest(test: TestReport, compared: TestComparison | undefined, { suite }: Comparison): TestReport {
+  if (compared?.before?.pass_rate == null || !isChange(compared.verdict)) return test;
   // Once the suite has regressed, the tests that show it are not called passed.
-  return suite?.verdict === "regressed" && fellUnnamed(test) ? "failed" : gateVerdicts[test.verdict];
+  const showsIt = suite?.verdict === "regressed" && (compared.change?.p_drop ?? 1) <= ALPHA;
+  const verdict = showsIt ? "failed" : verdictOfChange[compared.verdict];
+  const { passed, failed } = compared.before;
+  return {
+    ...test,
+    verdict: worstVerdict([verdict, ownRateVerdict(test)]),
+    gate: "regression",
+    baseline: { passed, failed },
+  };
 }
 
 /** Adds the comparison to a report and, under the regression gate, lets it decide. */
-export function applyBaseline(report: Report, baseline: Baseline): Report {
-  const comparison = compareRuns(baseline.report, report);
+export function applyBaseline(report: Report, { baseline, tests: planned }: Plan): Report {
+  if (!baseline) return report;
+  const followUps = planned.some(({ follow_up }) => follow_up)
+    ? new Map(report.tests.map(({ id, follow_up }) => [id, follow_up]))
+    : undefined;
+  const comparison = compareRuns(baseline.report, report, followUps);
   if (!baseline.is_gate) return { ...report, comparison };
 
-  const compared = new Map(comparison.tests.map((test) => [test.id, gateVerdictOf(test, comparison)]));
-  const tests = report.tests.map((test) => {
-    const verdict = compared.get(test.id);
-    return verdict ? { ...test, verdict, gate: "regression" as const } : test;
-  });
-  const suite = comparison.obstacle === "nothing_paired" ? undefined : gateVerdicts[comparison.verdict];
-  const verdict = runVerdict(suite ? [...tests, { verdict: suite }] : tests);
+  const compared = new Map(comparison.tests.map((test) => [test.id, test]));
+  const tests = report.tests.map((test) => gateTest(test, compared.get(test.id), comparison));
+  const ofSuite: Verdict[] =
+    comparison.obstacle === "nothing_paired" ? [] : [verdictOfChange[comparison.verdict]];
+  const verdict = worstVerdict([...tests.map((test) => test.verdict), ...ofSuite]);
   return { ...report, verdict, gate: "regression", tests, comparison };
 }

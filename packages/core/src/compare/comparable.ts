@@ -4,6 +4,12 @@ import { REPORT_FORMAT } from "../report";
 import { stoppingRuleSchema } from "../schema/stopping";
 
 const count = z.int().min(0).max(1000);
+export const countsSchema = z.object({
+  passed: z.int(),
+  failed: z.int(),
+  errored: z.int(),
+  skipped: z.int(),
+});
 const tokens = z.object({ calls: z.number(), input: z.number(), output: z.number() });
 const model = z.object({ model: z.string(), params: z.record(z.string(), z.unknown()).optional() });
 
@@ -13,6 +19,8 @@ const reportSchema = z.object({
     .max(REPORT_FORMAT, "The report was written by a later Rehearse. Upgrade to read it")
     .optional(),
   run_id: z.string(),
+  rerun_of: z.string().optional(),
+  follow_up: countsSchema.optional(),
   started_at: z.string().optional(),
   settings: z
     .object({
@@ -83,3 +91,9 @@ export const comparableSchema = reportSchema.overwrite((report) => ({
 
 export type Comparable = z.infer<typeof comparableSchema>;
 export type ComparableTest = Comparable["tests"][number];
+
+/** Why a run can be neither side of a comparison, if it cannot. */
+export function whyIncomparable({ run_id, rerun_of }: Comparable): string | undefined {
+  if (rerun_of === undefined) return undefined;
+  return `${run_id} played again some trials picked from ${rerun_of}, so it is a biased sample and cannot be compared. Use ${rerun_of}, or run the tests afresh.`;
+}

@@ -22,6 +22,25 @@ it("does not let a gain in other tests hide a test that broke", () => {
   expect(compareRuns(before, after)).toMatchObject({ verdict: "regressed", suite: { verdict: "improved" } });
 });
 
+it("calls a collapse that it cannot confirm inconclusive, whatever else rose", () => {
+  const mended = compareRuns(runOf(["ppppp", ...many(6, "fffff")]), runOf(["fffff", ...many(6, "ppppp")]));
+  expect(mended).toMatchObject({ verdict: "inconclusive", obstacle: "unconfirmed_fall" });
+  expect(mended.tests[0]).toMatchObject({ id: "t0", verdict: "inconclusive" });
+  for (const repeats of [1, 3]) {
+    const good = many(20, "p".repeat(repeats));
+    expect(compareRuns(runOf(good), runOf(good.with(0, "f".repeat(repeats)))).verdict).toBe("inconclusive");
+  }
+});
+
+it("declines when nothing passed in the baseline, or in the later run", () => {
+  for (const after of ["fffff", "ppppp"]) {
+    expect(compareRuns(runOf(many(9, "fffff")), runOf(many(9, after))).obstacle).toBe(
+      "baseline_never_passed",
+    );
+  }
+  expect(compareRuns(runOf(many(3, "pffff")), runOf(many(3, "fffff"))).obstacle).toBe("nothing_passed");
+});
+
 it("says what it could have missed when it finds nothing", () => {
   const { verdict, blind_spot, suite } = compareRuns(runOf(many(50, "ppppp")), runOf(many(50, "ppppp")));
   expect(verdict).toBe("no_change_detected");
@@ -135,8 +154,8 @@ it("declines when a test that used to pass was not graded at all", () => {
 });
 
 it("keeps zero in the suite's interval when ten single trials show no change", () => {
-  const { verdict, suite } = compareRuns(runOf(many(10, "p")), runOf([...many(5, "p"), ...many(5, "f")]));
-  expect([verdict, (suite?.interval[1] ?? -1) > 0]).toEqual(["no_change_detected", true]);
+  const { suite } = compareRuns(runOf(many(10, "p")), runOf([...many(5, "p"), ...many(5, "f")]));
+  expect([suite?.verdict, (suite?.interval[1] ?? -1) > 0]).toEqual(["no_change_detected", true]);
 });
 
 it("compares a report that lists no settings, and clusters only under its tests", () => {

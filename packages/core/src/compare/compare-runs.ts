@@ -1,5 +1,5 @@
-import { sumCounts } from "../outcomes";
-import { type Counts, REPORT_FORMAT } from "../report";
+import { playedTrials, sumCounts } from "../outcomes";
+import { type Counts, type FollowUp, REPORT_FORMAT } from "../report";
 import { meanDifference, rateDifference, rateOf } from "../stats/difference";
 import { fisherDrop, type Sample, sizeOf } from "../stats/exact-test";
 import { wilsonInterval } from "../stats/wilson";
@@ -29,25 +29,33 @@ function sideOf(counts: Counts | undefined): Side | null {
   return { ...counts, pass_rate: interval && rateOf(counts), interval };
 }
 
-function describeTest(pair: Pair, verdict: TestComparison["verdict"]): TestComparison {
+function describeTest(pair: Pair, verdict: TestComparison["verdict"], followUp?: FollowUp): TestComparison {
   const { id, name, folder } = pair.test;
   const difference = isPaired(pair) && rateDifference(pair);
   const change = difference && isPaired(pair) ? { ...difference, p_drop: fisherDrop(pair).p } : null;
-  return { id, name, folder, verdict, before: sideOf(pair.before), after: sideOf(pair.after), change };
+  return {
+    id,
+    name,
+    folder,
+    verdict,
+    before: sideOf(pair.before),
+    after: sideOf(pair.after),
+    change,
+    ...(followUp?.outcomes && { follow_up: followUp.result }),
+  };
 }
 
 function describeRun(
-  { run_id, started_at, tokens, latency_ms, tests }: Comparable,
+  { run_id, started_at, tokens, latency_ms, tests, follow_up }: Comparable,
   samples: Sample[],
 ): ComparedRun {
   const mean = samples.reduce((sum, sample) => sum + rateOf(sample), 0) / samples.length;
-  const { passed, failed, errored } = sumCounts(tests);
   const pass_rate = samples.length > 0 ? mean : null;
   return {
     run_id,
     started_at,
     pass_rate,
-    trials: passed + failed + errored,
+    trials: playedTrials({ totals: sumCounts(tests), follow_up }),
     tokens,
     latency_ms: latency_ms ?? null,
   };
@@ -63,16 +71,27 @@ function notesOn({ run_id, settings, tests }: Comparable): string[] {
     : [`${stopped}, so only its first wave of trials is compared.`];
 }
 
-/** Pairs two runs test by test, and says whether the later one is worse by more than chance explains. */
-export function compareRuns(before: Comparable, after: Comparable): Comparison {
+/**
+ * Pairs two runs test by test, and says whether the later one is worse by more than chance explains.
+ * `followUps`, by test id, are only for the gate that played them against this very baseline.
+ */
+export function compareRuns(
+  before: Comparable,
+  after: Comparable,
+  followUps?: ReadonlyMap<string, FollowUp | undefined>,
+): Comparison {
   const pairs = pairTests(before, after);
-  const paired = pairs.filter(isPaired);
+  const paired = pairs
+    .filter(isPaired)
+    .map((pair) => ({ ...pair, followUp: followUps?.get(pair.test.id)?.result }));
   const graded = paired.filter(isGraded);
-  const { verdict, obstacle, suite, tests: verdicts } = weighChange(paired);
+  const { verdict, obstacle, suite, tests: verdicts } = weighChange(paired, followUps !== undefined);
   const mean = meanDifference(graded);
 
   const tests = [
-    ...paired.map((pair, index) => describeTest(pair, verdicts[index] ?? "inconclusive")),
+    ...paired.map((pair, index) =>
+      describeTest(pair, verdicts[index] ?? "inconclusive", followUps?.get(pair.test.id)),
+    ),
     ...pairs.flatMap((pair) => (pair.unpaired ? [describeTest(pair, pair.unpaired)] : [])),
   ];
   const isUndecided = verdict === "no_change_detected" || obstacle === "too_few_trials";

@@ -1,8 +1,19 @@
-import type { Counts } from "../report";
+import type { Counts, Verdict } from "../report";
 import type { Difference } from "../stats/difference";
+import type { FollowUpResult } from "../stats/follow-up";
 import type { Usage } from "../trial";
 
 export type ChangeVerdict = "regressed" | "improved" | "no_change_detected" | "inconclusive";
+
+export const verdictOfChange: Record<ChangeVerdict, Verdict> = {
+  regressed: "failed",
+  inconclusive: "inconclusive",
+  improved: "passed",
+  no_change_detected: "passed",
+};
+
+export const isChange = (verdict: ChangeVerdict | Unpaired): verdict is ChangeVerdict =>
+  verdict in verdictOfChange;
 
 /** Why a test's two results do not measure the same thing. */
 export type Unpaired = "added" | "removed" | "edited" | "judge_changed" | "simulator_changed";
@@ -21,6 +32,8 @@ export interface TestComparison {
   after: Side | null;
   /** Null unless the test is paired and was graded in both runs. */
   change: (Difference & { p_drop: number }) | null;
+  /** What came of its extra trials, if it was played further. */
+  follow_up?: FollowUpResult;
 }
 
 /** Spent once on the suite and once on all single tests together, so false alarms stay under 5%. */
@@ -54,6 +67,7 @@ export interface ComparedRun {
   started_at?: string;
   /** The mean over the paired tests that were graded in both runs. */
   pass_rate: number | null;
+  /** Those that its tokens were spent on. */
   trials: number;
   tokens?: Usage;
   latency_ms: { median: number; p95: number } | null;
@@ -69,11 +83,19 @@ export interface BlindSpot {
   single_test: { passed: number; of: number } | null;
 }
 
+export type Obstacle =
+  | "nothing_paired"
+  | "too_many_errors"
+  | "baseline_never_passed"
+  | "too_few_trials"
+  | "unconfirmed_fall"
+  | "nothing_passed";
+
 export interface Comparison {
   format: number;
   verdict: ChangeVerdict;
   /** Present when it is inconclusive. */
-  obstacle?: "nothing_paired" | "too_few_trials" | "too_many_errors";
+  obstacle?: Obstacle;
   before: ComparedRun;
   after: ComparedRun;
   /** The test across all paired tests. Null when none was graded in both runs. */
@@ -84,4 +106,9 @@ export interface Comparison {
   clusters: ClusterChange[];
   settings: SettingChange[];
   notes: string[];
+}
+
+/** Whether a comparison found a fall, confirmed or not. */
+export function mayBeWorse(comparison: Comparison | undefined): boolean {
+  return comparison?.verdict === "regressed" || comparison?.obstacle === "unconfirmed_fall";
 }

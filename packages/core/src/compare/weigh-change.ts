@@ -1,13 +1,16 @@
 import type { Counts } from "../report";
 import { fisherDrop, reversed, type Stratum, sizeOf, stratifiedDrop, taroneLevel } from "../stats/exact-test";
+import type { FollowUpResult } from "../stats/follow-up";
 import { detectableDrop, repeatsToDetect } from "../stats/power";
-import { ALPHA, type BlindSpot, type ChangeVerdict, type Comparison } from "./comparison";
+import { ALPHA, type BlindSpot, type ChangeVerdict, type Comparison, type Obstacle } from "./comparison";
 
 const DROP_WORTH_SETTLING = 0.05;
 
 export interface Paired extends Stratum {
   before: Counts;
   after: Counts;
+  /** Present when the regression gate weighed its fall further. */
+  followUp?: FollowUpResult;
 }
 
 interface Drops {
@@ -57,20 +60,42 @@ export interface Weighed extends Pick<Comparison, "verdict" | "obstacle"> {
   tests: ChangeVerdict[];
 }
 
-export function weighChange(pairs: Paired[]): Weighed {
+/** It always passed and now never does, or its follow-up did not finish. Either way it cannot be called unchanged. */
+function hasOpenFall({ before, after, followUp }: Paired): boolean {
+  if (followUp) return followUp === "undecided";
+  return before.passed > 0 && before.failed === 0 && after.passed === 0 && after.failed > 0;
+}
+
+/** `followsUp` says that the later run played a test further if it fell, so that it shows a collapse at any size. */
+export function weighChange(pairs: Paired[], followsUp: boolean): Weighed {
   const drops = findDrops(pairs);
   const rises = findDrops(pairs.map(reversed));
   const hasErrors = pairs.some(({ before, after }) => ungraded(before) + ungraded(after) > 0);
   const hidden = hasErrors ? findDrops(pairs.map(atWorst)) : drops;
-  const tooFew = stratifiedDrop(pairs.map((pair) => collapse(pair))) > ALPHA;
+  const tooFew = !followsUp && stratifiedDrop(pairs.map((pair) => collapse(pair))) > ALPHA;
+  const wentUngraded = pairs.some(({ before, after }) => before.passed > 0 && sizeOf(after) === 0);
 
-  const mayHide =
-    found(hidden) || pairs.some(({ before, after }) => before.passed > 0 && sizeOf(after) === 0);
-
-  const verdict = verdictOf(found(drops), tooFew || mayHide, found(rises));
-  const blamesErrors = mayHide || (hasErrors && !pairs.some(isGraded));
-  const obstacle =
-    pairs.length === 0 ? "nothing_paired" : blamesErrors ? "too_many_errors" : "too_few_trials";
+  const obstacles: [Obstacle, boolean][] = [
+    ["nothing_paired", pairs.length === 0],
+    ["too_many_errors", found(hidden) || wentUngraded || !pairs.some(isGraded)],
+    ["baseline_never_passed", pairs.every(({ before }) => before.passed === 0)],
+    ["too_few_trials", tooFew],
+    ["unconfirmed_fall", pairs.some(hasOpenFall)],
+    ["nothing_passed", pairs.every(({ after }) => after.passed === 0)],
+  ];
+  const [obstacle] = obstacles.find(([, holds]) => holds) ?? [];
+  const tests = pairs.map((pair, index) =>
+    verdictOf(
+      drops.named.has(index) || pair.followUp === "confirmed",
+      !isGraded(pair) || hidden.named.has(index) || hasOpenFall(pair),
+      rises.named.has(index),
+    ),
+  );
+  const verdict = verdictOf(
+    drops.inSuite || tests.includes("regressed"),
+    obstacle !== undefined,
+    found(rises),
+  );
   return {
     verdict,
     ...(verdict === "inconclusive" && { obstacle }),
@@ -79,9 +104,7 @@ export function weighChange(pairs: Paired[]): Weighed {
       p_drop: drops.p,
       p_rise: rises.p,
     },
-    tests: pairs.map((pair, index) =>
-      verdictOf(drops.named.has(index), !isGraded(pair) || hidden.named.has(index), rises.named.has(index)),
-    ),
+    tests,
   };
 }
 

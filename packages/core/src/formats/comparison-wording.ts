@@ -25,6 +25,7 @@ export const verdictWords: Record<TestComparison["verdict"], string> = {
 
 /** What a test's row says of it. */
 export function testVerdictWord(test: TestComparison): string {
+  if (test.follow_up === "confirmed") return "regressed, confirmed";
   if (fellUnnamed(test)) return "fell, not singled out";
   return test.verdict === "no_change_detected" ? "within noise" : verdictWords[test.verdict];
 }
@@ -63,6 +64,11 @@ const obstacles = {
   nothing_paired: "No test is the same in both runs, with the same judge and simulator.",
   too_few_trials: "The runs are too small to show a regression, even if every trial had begun to fail.",
   too_many_errors: "So many trials went ungraded that they could hide a regression.",
+  baseline_never_passed:
+    "No compared test passed in the baseline, so nothing could have been shown to be worse.",
+  unconfirmed_fall:
+    "A test looks to have collapsed, and too few of its trials were graded to confirm or clear that.",
+  nothing_passed: "No compared test passed in the later run.",
 };
 
 /** A sentence or two on why the comparison has its verdict. */
@@ -83,7 +89,7 @@ function blindSpotFacts({ suite_drop, settle, single_test }: BlindSpot): Fact[] 
   const suite = suite_drop === null ? "a drop of any size" : `a drop of under ${points(suite_drop)} points`;
   const single = single_test
     ? `a single test is named once it falls from flawless to ${single_test.passed}/${single_test.of}`
-    : "no single test can be named";
+    : "these trials alone can name no single test";
   const facts: Fact[] = [["Could miss", `${suite} across the suite; ${single}`]];
   if (settle) {
     facts.push([

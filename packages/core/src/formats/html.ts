@@ -2,7 +2,7 @@ import { hash } from "node:crypto";
 import type { Report } from "../report";
 import type { Transcript } from "../trial";
 import { type TrialKey, trialId } from "../trial-id";
-import type { Results } from "./results";
+import { followUpTrials, type Results } from "./results";
 
 /** What the page's script finds in the file. */
 export interface HtmlData {
@@ -24,7 +24,7 @@ const inert = (value: unknown) => JSON.stringify(value).replaceAll("<", "\\u003c
 
 /**
  * One trial of each cause first, then one of each cause in each test, then one pass of each test to hold them
- * against, then the other failures and errors, and last the other passes.
+ * against, then the other failures and errors, then the other passes, and last the extra trials of follow-ups.
  */
 function byImportance({ run_id: run, tests }: Report): TrialKey[] {
   const shares = tests
@@ -39,7 +39,11 @@ function byImportance({ run_id: run, tests }: Report): TrialKey[] {
     return repetitions.map((repetition, place) => ({ test, repetition, place, rank: place ? later : first }));
   });
   ranked.sort((a, b) => a.rank - b.rank || a.place - b.place);
-  return ranked.slice(0, HTML_LIMITS.transcripts).map(({ test, repetition }) => ({ run, test, repetition }));
+  const planned = ranked
+    .slice(0, HTML_LIMITS.transcripts)
+    .map(({ test, repetition }) => ({ run, test, repetition }));
+  const extra = tests.flatMap((test, index) => followUpTrials(run, index, test));
+  return [...planned, ...extra].slice(0, HTML_LIMITS.transcripts);
 }
 
 async function* transcriptsWithinLimits(results: Results): AsyncGenerator<string> {

@@ -1,6 +1,6 @@
 import type { Report } from "../report";
 import { trialId } from "../trial-id";
-import type { Results } from "./results";
+import { followUpTrials, type Results } from "./results";
 
 /** The whole report, after any `extra` fields. Each test and each trial is on a line of its own. */
 export async function* writeJson({ report, trials }: Results, extra: object = {}): AsyncGenerator<string> {
@@ -10,6 +10,10 @@ export async function* writeJson({ report, trials }: Results, extra: object = {}
   yield* list("tests", withTrialIds(report));
   yield ",\n";
   yield* list("trials", trials());
+  if (report.follow_up) {
+    yield ",\n";
+    yield* list("follow_up_trials", trials({ followUp: true }));
+  }
   yield "\n}\n";
 }
 
@@ -25,9 +29,13 @@ async function* list(key: string, items: Iterable<object> | AsyncIterable<object
 
 /** The tests, with the ids of each cluster's trials in place of their repetitions. */
 export function* withTrialIds({ run_id: run, tests }: Report) {
-  for (const [test, { clusters, ...figures }] of tests.entries()) {
+  for (const [test, tested] of tests.entries()) {
+    const { clusters, follow_up, ...figures } = tested;
     yield {
       ...figures,
+      ...(follow_up && {
+        follow_up: { ...follow_up, trial_ids: followUpTrials(run, test, tested).map(trialId) },
+      }),
       clusters: clusters.map(({ repetitions, ...cluster }) => ({
         ...cluster,
         trial_ids: repetitions.map((repetition) => trialId({ run, test, repetition })),

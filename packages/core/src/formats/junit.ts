@@ -1,8 +1,8 @@
 import type { Report, TestReport, Verdict } from "../report";
 import { trialId } from "../trial-id";
 import { oneLine, plainText } from "./plain-text";
-import type { Results } from "./results";
-import { testHeadline, verdictReason } from "./verdict-wording";
+import { followUpTrials, type Results } from "./results";
+import { testHeadline, testNotes, verdictReason } from "./verdict-wording";
 import { clusterLabel, elapsedMs, troubles } from "./wording";
 
 interface Case {
@@ -47,8 +47,13 @@ function casesOf(report: Report): Case[] {
   const { verdict, tests, run_id: run } = report;
   const cases = tests.map((test, index) => {
     const headline = testHeadline(report, test);
-    const message = `${headline}: ${troubles(test).join("; ")}`;
-    return { ...test, message, details: `${headline}\n\n${describeClusters(run, index, test)}` };
+    const notes = testNotes(report, test);
+    const message = `${headline}: ${[...notes, ...troubles(test)].join("; ")}`;
+    const extra = followUpTrials(run, index, test)
+      .slice(0, 1)
+      .map((key) => `  rehearse show ${trialId(key)}`);
+    const summary = [headline, ...notes, ...extra].join("\n");
+    return { ...test, message, details: `${summary}\n\n${describeClusters(run, index, test)}` };
   });
   if (tests.some((test) => test.verdict === verdict)) return cases;
   const reason = verdictReason(report);

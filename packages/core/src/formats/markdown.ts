@@ -1,8 +1,8 @@
-import type { TestReport, Verdict } from "../report";
+import type { Report, TestReport, Verdict } from "../report";
 import { comparisonMarkdown } from "./comparison-markdown";
 import { escapeMarkdown, factList, leftOut } from "./markdown-text";
 import { illustrate, type Results } from "./results";
-import { verdictReason } from "./verdict-wording";
+import { testNotes, verdictReason } from "./verdict-wording";
 import {
   clusterHeading,
   exampleFacts,
@@ -30,16 +30,18 @@ export async function* writeMarkdown(results: Results): AsyncGenerator<string> {
   if (report.comparison) yield* [...comparisonMarkdown(report.comparison), "### This run\n\n"];
   yield `| Test | Verdict | Passed | ${rateHeading(report)} | 95% interval | Badge | What went wrong |\n`;
   yield "|---|---|--:|--:|--:|---|---|\n";
-  yield* worstFirst(report.tests).slice(0, MAX_ROWS).map(row);
+  yield* worstFirst(report.tests)
+    .slice(0, MAX_ROWS)
+    .map((test) => row(report, test));
   yield `\n${leftOut(report.tests.length - MAX_ROWS, "more test")}`;
   yield* clusterSection(results, "failed", "Failures");
   yield* clusterSection(results, "errored", "Errors (not graded)");
 }
 
-function row(test: TestReport): string {
+function row(report: Report, test: TestReport): string {
   const { score, rate, interval } = figuresOf(test);
   const badge = test.badge ? `${badgeMarks[test.badge]} ${test.badge}` : "-";
-  const wrong = escapeMarkdown(troubles(test).join("; "), 300);
+  const wrong = escapeMarkdown([...testNotes(report, test), ...troubles(test)].join("; "), 300);
   const cells = [escapeMarkdown(testTitle(test), 200), test.verdict, score, rate, interval, badge, wrong];
   return `| ${cells.join(" | ")} |\n`;
 }

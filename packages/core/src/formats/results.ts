@@ -5,10 +5,19 @@ import { type TrialKey, trialId } from "../trial-id";
 /** A finished run as formats read it. What grows with the number of trials is fetched as it is needed. */
 export interface Results {
   report: Report;
-  /** Every trial, test by test. */
-  trials(): AsyncIterable<TrialSummary>;
+  /** Every planned trial, or else every extra one, test by test. */
+  trials(which?: { followUp: boolean }): AsyncIterable<TrialSummary>;
   /** Undefined for a trial that never ran. */
   transcript(trial: TrialKey): Promise<Transcript | undefined>;
+}
+
+/** The extra trials of the test at this index. */
+export function followUpTrials(run: string, test: number, { outcomes, follow_up }: TestReport): TrialKey[] {
+  return Array.from(follow_up?.outcomes ?? "", (_, place) => ({
+    run,
+    test,
+    repetition: outcomes.length + place,
+  }));
 }
 
 export interface Illustration {

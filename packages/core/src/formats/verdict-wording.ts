@@ -1,24 +1,47 @@
+import { ownRateVerdict } from "../gate";
+import { totalOf } from "../outcomes";
 import type { Report, TestReport } from "../report";
 import { comparisonReason } from "./comparison-wording";
-import { counted, grouped, percent, score } from "./wording";
+import { counted, grouped, percent, score, tally } from "./wording";
 
-/** One or two sentences on why the run has its verdict. */
+const STOPPED = "The run stopped before it could decide.";
+
+/** A few sentences on why the run has its verdict. */
 export function verdictReason(report: Report): string {
-  const { gate, comparison, tests, verdict } = report;
-  if (gate !== "regression" || !comparison) return gateReason(report, tests, "test");
+  const { gate, comparison, tests, verdict, settings, stop } = report;
+  if (gate !== "regression" || !comparison) {
+    return (
+      (settings.stopping.kind === "sequential" && ownRateReason(report, tests)) ||
+      gateReason(report, tests, "test")
+    );
+  }
   const unpaired = tests.filter((test) => !test.gate);
   const bears = unpaired.some((test) => test.verdict === verdict);
-  return [
+  const sentences = [
+    stop && verdict === "inconclusive" && !bears && STOPPED,
+    ownRateReason(
+      report,
+      tests.filter((test) => test.gate),
+    ),
     comparisonReason(comparison),
-    ...(bears ? [gateReason(report, unpaired, "new or changed test")] : []),
-  ].join(" ");
+    bears && gateReason(report, unpaired, "new or changed test"),
+  ];
+  return sentences.filter(Boolean).join(" ");
+}
+
+/** Why the run did not pass, where that is a test's own `min_pass_rate` and another rule is the gate. */
+export function ownRateReason({ verdict }: Pick<Report, "verdict">, tests: TestReport[]): string | undefined {
+  const alike = tests.filter((test) => ownRateVerdict(test) === verdict).length;
+  if (verdict === "passed" || alike === 0) return undefined;
+  const verb = verdict === "failed" ? "missed" : "had too few graded trials to meet";
+  return `${counted(alike, "test")} ${verb} ${alike === 1 ? "its" : "their"} own min_pass_rate.`;
 }
 
 function gateReason({ verdict, settings, stop }: Report, tests: TestReport[], noun: string): string {
   const alike = tests.filter((test) => test.verdict === verdict).length;
   const share = `${grouped(alike)} of ${counted(tests.length, noun)}`;
   if (verdict === "inconclusive") {
-    if (stop || alike === 0) return "The run stopped before it could decide.";
+    if (stop || alike === 0) return STOPPED;
     const sequential = settings.stopping.kind === "sequential";
     return `${share} ${sequential ? "reached the cap undecided" : "had too few graded trials to decide"}.`;
   }
@@ -35,4 +58,44 @@ export function testHeadline({ settings: { stopping } }: Report, test: TestRepor
     return `${score(test)} passed, and the gate is ${percent(test.min_pass_rate)}`;
   const rates = `${percent(stopping.reliable)} and ${percent(stopping.unreliable)}`;
   return `${score(test)} passed before a sequential test between ${rates} stopped`;
+}
+
+const followUpEndings = {
+  confirmed: "is confirmed",
+  cleared: "is not confirmed",
+  undecided: "is neither confirmed nor cleared",
+};
+
+/** What a test's extra trials showed, if it had any. */
+export function followUpNote({ follow_up: extra, baseline }: TestReport): string | undefined {
+  if (!extra?.outcomes) return undefined;
+  const { result, outcomes: _, ...counts } = extra;
+  const fall = baseline ? `fall from ${score(baseline)}` : "fall";
+  return `Follow-up: in ${counted(totalOf(counts), "extra trial")} (${tally(counts)}), its ${fall} ${followUpEndings[result]}`;
+}
+
+/** Why a test has its verdict, where its own figures would not tell a reader. */
+export function gateNote({ settings: { stopping } }: Report, test: TestReport): string | undefined {
+  const { verdict, gate, baseline, badge, pass_rate, min_pass_rate } = test;
+  const bar = `min_pass_rate of ${percent(min_pass_rate)}`;
+  const isRateTheGate = !gate && stopping.kind === "fixed";
+  if (!isRateTheGate && ownRateVerdict(test) === "failed") return `Below its own ${bar}`;
+  if (gate) {
+    const earlier = baseline ? `the baseline's ${score(baseline)}` : "the baseline";
+    if (verdict === "failed")
+      return test.follow_up?.result === "confirmed" && test.follow_up.outcomes
+        ? undefined
+        : `Fell from ${earlier} by more than chance explains`;
+    const looksWrong = verdict === "passed" && (badge === "red" || (pass_rate ?? 0) < min_pass_rate);
+    return looksWrong ? `Passes because it is not shown to be worse than ${earlier}` : undefined;
+  }
+  if (verdict !== "passed" || badge !== "red") return undefined;
+  return stopping.kind === "fixed"
+    ? `Passes because it meets its ${bar}`
+    : `Passes because it proved nearer ${percent(stopping.reliable)} than ${percent(stopping.unreliable)}`;
+}
+
+/** All that a test's row says beside its figures and its clusters. */
+export function testNotes(report: Report, test: TestReport): string[] {
+  return [gateNote(report, test), followUpNote(test)].filter((note) => note !== undefined);
 }

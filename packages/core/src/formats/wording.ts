@@ -37,7 +37,7 @@ export function elapsedMs(report: Report): number {
 }
 
 /** Passes over graded trials, such as "4/5". */
-export function score({ passed, failed }: Counts): string {
+export function score({ passed, failed }: Pick<Counts, "passed" | "failed">): string {
   return `${passed}/${passed + failed}`;
 }
 
@@ -53,6 +53,10 @@ export function figuresOf(test: TestReport): { score: string; rate: string; inte
 export function tally(counts: Record<string, number>): string {
   const occurred = Object.entries(counts).filter(([, count]) => count > 0);
   return occurred.map(([word, count]) => `${grouped(count)} ${word}`).join(", ") || "none";
+}
+
+export function trialLabel(repetition: number, isExtra = false): string {
+  return `Trial ${repetition + 1}${isExtra ? ", a follow-up that is in no rate" : ""}`;
 }
 
 export function testTitle(test: Pick<TestReport, "folder" | "name">): string {
@@ -142,6 +146,7 @@ export function runFacts(report: Report): Fact[] {
   });
   const facts: [string, string | false | null][] = [
     ["Trials", `${tally(totals)}, in ${duration(elapsedMs(report))}`],
+    ["Follow-up", report.follow_up ? `${tally(report.follow_up)}; these extra trials are in no rate` : null],
     ["Consistency", passK.length > 1 && consistency.join(", ")],
     ["Latency", latency && `median ${duration(latency.median)}, 95th percentile ${duration(latency.p95)}`],
     ["Tokens", tokens.join("; ")],

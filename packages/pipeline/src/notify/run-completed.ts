@@ -1,8 +1,7 @@
 import { verdictReason } from "#core/formats/verdict-wording";
 import { worstFirst } from "#core/formats/wording";
-import { valueAt } from "#core/path";
 import type { Report } from "#core/report";
-import type { Run } from "../runs";
+import { parentRunOf, type Run } from "../runs";
 import { deployOf } from "./deploy";
 
 /** Standard Webhooks advises payloads under 20 KB. The report has the rest. */
@@ -23,7 +22,7 @@ export function runCompleted(run: Run, report: Report, publicUrl: string | undef
       run_id: run.id,
       name: run.name,
       // So that a pass on trying the failures again is not taken for a pass of the suite.
-      parent_run_id: valueAt(run.origin, "invocation.parent_run_id"),
+      parent_run_id: parentRunOf(run),
       agent: run.agent,
       verdict,
       reason: verdictReason(report),

@@ -72,7 +72,7 @@ function previousOf(runs: RunSummary[], id: string | undefined): string | undefi
 
 function Choices({ runs }: { runs: RunSummary[] }) {
   const [asked, navigate] = [route.useSearch(), route.useNavigate()];
-  const after = asked.after ?? runs.find(({ purpose }) => purpose !== "resubmission")?.id;
+  const after = asked.after ?? runs[0]?.id;
   const before = asked.before ?? previousOf(runs, after);
   const choose = (search: typeof asked) => navigate({ search: { before, after, ...search } });
   // The URL names both runs, so that it means the same tomorrow.
@@ -106,7 +106,9 @@ export function ComparePage() {
   return (
     <Page title="Compare">
       <Loaded query={useQuery(recentRunsQuery())}>
-        {(runs) => <Choices runs={runs.filter(({ state }) => state === "finished")} />}
+        {(runs) => (
+          <Choices runs={runs.filter(({ state, parent_run_id }) => state === "finished" && !parent_run_id)} />
+        )}
       </Loaded>
     </Page>
   );

@@ -103,7 +103,7 @@ export function TestChanges({ tests }: { tests: TestComparison[] }) {
   return (
     <Section
       title="Tests"
-      description="Changes are in percentage points. A test has regressed only when chance cannot explain its fall among this many tests."
+      description="Changes are in percentage points. A test has regressed only when chance cannot explain its fall among this many tests, or a follow-up has confirmed it."
       actions={
         <Segmented hideLabel label="Tests to show" options={scopes} value={scope} onChange={setScope} />
       }

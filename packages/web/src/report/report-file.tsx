@@ -1,5 +1,6 @@
 import { useLayoutEffect, useState, useSyncExternalStore } from "react";
-import { counted, grouped } from "#core/formats/wording";
+import { counted, grouped, trialLabel } from "#core/formats/wording";
+import { playedTrials } from "#core/outcomes";
 import type { Report } from "#core/report";
 import type { Transcript } from "#core/trial";
 import { parseTrialId } from "#core/trial-id";
@@ -45,7 +46,9 @@ function TrialPage({ id, report, transcript }: { id: string; report: Report; tra
       ]}
       meta={
         <>
-          <span>Trial {repetition + 1}</span>
+          <span>
+            {trialLabel(repetition, repetition >= (report.tests[test]?.outcomes.length ?? Infinity))}
+          </span>
           <code>{id}</code>
         </>
       }
@@ -56,13 +59,13 @@ function TrialPage({ id, report, transcript }: { id: string; report: Report; tra
   );
 }
 
-function Coverage({ report: { totals, run_id: id }, transcripts }: Content) {
-  const played = totals.passed + totals.failed + totals.errored;
+function Coverage({ report, transcripts }: Content) {
+  const played = playedTrials(report);
   if (transcripts.size === played) return null;
   return (
     <p className="muted">
       This file holds the transcripts of {grouped(transcripts.size)} of {counted(played, "trial")}, failures
-      first. <code>rehearse show {id}</code> has the rest.
+      first. <code>rehearse show {report.run_id}</code> has the rest.
     </p>
   );
 }

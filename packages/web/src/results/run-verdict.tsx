@@ -1,5 +1,6 @@
 import { verdictReason } from "#core/formats/verdict-wording";
 import { counted, duration, elapsedMs, grouped, percent, runFacts } from "#core/formats/wording";
+import { playedTrials } from "#core/outcomes";
 import type { Report } from "#core/report";
 import { totalTokens } from "#core/tokens";
 import { statusLooks } from "../ui/badge";
@@ -15,6 +16,7 @@ function runFigures(report: Report, trials: number): Figure[] {
   const k = Math.min(passK.length, 5);
   const steady = k > 1 ? passK[k - 1] : undefined;
   const tokens = totalTokens(report.tokens);
+  const spentOn = playedTrials(report);
   const figures = [
     {
       label: report.settings.stopping.kind === "sequential" ? "Pass rate at stop" : "Pass rate",
@@ -34,7 +36,7 @@ function runFigures(report: Report, trials: number): Figure[] {
     tokens > 0 && {
       label: "Tokens",
       value: grouped(tokens),
-      detail: `${grouped(Math.round(tokens / Math.max(1, trials - totals.skipped)))} a trial`,
+      detail: `${grouped(Math.round(tokens / Math.max(1, spentOn)))} a trial`,
     },
     {
       label: "Duration",

@@ -1,6 +1,6 @@
 import { SearchX } from "lucide-react";
 import { useMemo } from "react";
-import { testHeadline } from "#core/formats/verdict-wording";
+import { followUpNote, gateNote, testHeadline, testNotes } from "#core/formats/verdict-wording";
 import {
   counted,
   figuresOf,
@@ -20,15 +20,17 @@ import { Disclosure, type Expansion } from "./disclosure";
 import { IntervalPlot } from "./interval";
 import styles from "./results.module.css";
 import { TestName } from "./test-name";
-import { TrialChips, useFirstFew } from "./trial-links";
+import { TrialChips, TrialStrip, useFirstFew } from "./trial-links";
 
 function TestClusters({ report, test }: { report: Report; test: TestReport }) {
   const where = { run: report.run_id, test: report.tests.indexOf(test) };
   const [shares, more] = useFirstFew(test.clusters, 6, "clusters");
+  const note = gateNote(report, test);
   return (
     <div className={styles.detail}>
       <p className="muted">
-        {testHeadline(report, test)}. {test.interval && `The 95% interval is ${figuresOf(test).interval}.`}
+        {testHeadline(report, test)}. {note && `${note}. `}
+        {test.interval && `The 95% interval is ${figuresOf(test).interval}.`}
       </p>
       {shares.map((share) => (
         <div key={share.id} className={styles.share}>
@@ -44,6 +46,12 @@ function TestClusters({ report, test }: { report: Report; test: TestReport }) {
         </div>
       ))}
       {more}
+      {test.follow_up?.outcomes && (
+        <section className={styles.share} aria-label="Follow-up">
+          <p>{followUpNote(test)}. These trials are in no rate.</p>
+          <TrialStrip {...where} from={test.outcomes.length} outcomes={test.follow_up.outcomes} />
+        </section>
+      )}
     </div>
   );
 }
@@ -69,7 +77,9 @@ function testColumns(
       heading: "What went wrong",
       width: "minmax(0, 4fr)",
       secondary: true,
-      cell: (test) => <bdi className="truncate muted">{troubles(test).join("; ")}</bdi>,
+      cell: (test) => (
+        <bdi className="truncate muted">{[...testNotes(report, test), ...troubles(test)].join("; ")}</bdi>
+      ),
     },
     {
       heading: "Passed",
@@ -93,7 +103,9 @@ function testColumns(
             <IntervalPlot
               value={test.pass_rate}
               interval={test.interval}
-              reference={isSequential || test.gate ? undefined : test.min_pass_rate}
+              reference={
+                (isSequential || test.gate) && !test.own_min_pass_rate ? undefined : test.min_pass_rate
+              }
               tone={toneOfRate(test.pass_rate)}
             />
             <span className={styles.bounds}>{figuresOf(test).interval}</span>

@@ -49,7 +49,13 @@ export function LiveRun({ run }: { run: RunSummary }) {
   }, [isOver, client]);
 
   const done = `${grouped(progress.total - progress.pending)} of ${counted(progress.total, "trial")} done.`;
-  const stage = progress.pending === 0 ? "Every trial is done. Grouping the results." : done;
+  const extra = progress.follow_up?.pending ?? 0;
+  const following =
+    extra > 0
+      ? ` Following up tests that look to have fallen: ${counted(extra, "extra trial")} under way.`
+      : "";
+  const stage =
+    progress.pending + extra === 0 ? "Every trial is done. Grouping the results." : done + following;
   return (
     <>
       <VerdictPanel

@@ -103,7 +103,7 @@ function columnsForTest(scores: Score[]): Column<RunSummary>[] {
     align: "end",
     cell(run) {
       const found = scores.find(({ run_id }) => run_id === run.id);
-      return <span className="numeric">{found ? score({ ...found, skipped: 0 }) : "–"}</span>;
+      return <span className="numeric">{found ? score(found) : "–"}</span>;
     },
   };
   const others = columns.filter(({ heading }) => !["Trials", "Passed", "Rate"].includes(heading));

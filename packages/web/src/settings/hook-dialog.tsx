@@ -29,7 +29,9 @@ function GateFields({ rule }: { rule: Place<HookRule> }) {
   const chooseGate = (chosen: "rate" | "regression") =>
     rule.set({
       ...rule.value,
-      ...(chosen === "rate" ? { gate: undefined } : { gate: chosen, baseline: baseline ?? "latest" }),
+      ...(chosen === "rate"
+        ? { gate: undefined }
+        : { gate: chosen, baseline: baseline ?? "latest", min_pass_rate: undefined }),
     });
   return (
     <>
@@ -49,7 +51,7 @@ function GateFields({ rule }: { rule: Place<HookRule> }) {
             {...optionalText(rule.at("baseline"))}
           />
         )}
-        {!gate && repeats !== "auto" && (
+        {repeats !== "auto" && (
           <NumberField
             label="Pass rate needed, in %"
             kind="percent"

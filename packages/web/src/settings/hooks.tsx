@@ -39,7 +39,8 @@ function describe({ tests, repeat_count: repeats, gate, min_pass_rate: rate }: H
   const parts = [
     tests ? counted(tests.length, "chosen item") : "Attached tests",
     repeats === "auto" ? "until decided" : repeats && `${repeats}×`,
-    gate ? "no regression" : rate !== undefined && `${percent(rate)} must pass`,
+    gate && "no regression",
+    rate !== undefined && `${percent(rate)} must pass`,
   ];
   return parts.filter(Boolean).join(", ");
 }

@@ -3,7 +3,7 @@ import { getRouteApi, Link } from "@tanstack/react-router";
 import { Pencil, Pin } from "lucide-react";
 import { useState } from "react";
 import type { TrialDetail } from "#api/schemas/runs";
-import { grouped } from "#core/formats/wording";
+import { grouped, trialLabel } from "#core/formats/wording";
 import { parseTrialId, type TrialKey } from "#core/trial-id";
 import { useCanWrite } from "../api/session";
 import { TrialStrip } from "../results/trial-links";
@@ -93,7 +93,7 @@ export function TrialPage() {
       meta={
         trial && (
           <>
-            <span>Trial {trial.repetition + 1}</span>
+            <span>{trialLabel(trial.repetition, trial.follow_up)}</span>
             <code>{trial.id}</code>
           </>
         )
@@ -102,7 +102,9 @@ export function TrialPage() {
       <Loaded query={query}>
         {({ id, transcript, ...summary }) => (
           <>
-            <TrialVerdict trial={transcript ?? summary}>{key && <Siblings {...key} />}</TrialVerdict>
+            <TrialVerdict trial={transcript ?? summary}>
+              {key && !summary.follow_up && <Siblings {...key} />}
+            </TrialVerdict>
             {transcript && (
               <TranscriptView key={id} transcript={transcript}>
                 {transcript.status !== "errored" && <MarkVerdict id={id} />}
