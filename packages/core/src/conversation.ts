@@ -31,6 +31,8 @@ export interface AgentTurn {
   calls?: ToolCall[];
   /** Absent for what was not timed: greetings, history and recordings. */
   latency_ms?: number;
+  /** Why this may not be all that the agent said or called, as when a token limit cut it off. */
+  incomplete?: string;
   extra?: Record<string, unknown>;
 }
 

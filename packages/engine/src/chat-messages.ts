@@ -15,7 +15,7 @@ export function argumentsText(call: ToolCall): string {
 export function chatMessages(turns: Turn[]): ChatMessage[] {
   return turns.flatMap((turn): ChatMessage[] => {
     if (turn.role === "user") return [{ role: "user", content: turn.text }];
-    if (!turn.calls?.length) return [{ role: "assistant", content: turn.text }];
+    if (!turn.calls?.length) return [{ ...turn.extra, role: "assistant", content: turn.text }];
     const calls = turn.calls.map(
       (call): ChatToolCall => ({
         ...call.extra,

@@ -14,5 +14,14 @@ export function readErrorBody(text: string): ErrorBody {
   const error = body.error ?? body.detail ?? body;
   if (!isObject(error)) return { message: [textOf(error), body.message ?? []].flat().join(": "), labels: "" };
   const labels = [error.code, error.type, error.status].filter((label) => typeof label === "string");
-  return { message: textOf(error.message ?? error), labels: labels.join(" ") };
+  // OpenRouter says only "Provider returned error", and keeps that error here. Groq keeps the model's output.
+  const raw = isObject(error.metadata) ? error.metadata.raw : undefined;
+  const inner = raw ? readErrorBody(textOf(raw)) : undefined;
+  const messages = [error.message ?? error, inner && `(${inner.message})`, error.failed_generation].filter(
+    Boolean,
+  );
+  return {
+    message: messages.map(textOf).join(" "),
+    labels: [...labels, inner?.labels ?? []].flat().join(" "),
+  };
 }

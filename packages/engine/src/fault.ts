@@ -14,13 +14,15 @@ const wording = {
   redirected: "redirected the request",
   oversized: "sent too large a reply",
   unusable: "gave an unusable reply",
+  unread: "gave a reply that could not be read whole",
+  bad_call: "made a tool call that its server refused",
   rate_limit: "kept refusing calls",
   bad_key: "refused the key",
   no_quota: "has no quota left",
   unknown_model: "was not found",
   content_filter: "was blocked by a content filter",
   context: "has too small a context",
-  format: "refused the reply format",
+  format: "refused the form of the request",
   not_allowed: "has no mock",
   missing: "is not available",
   invalid: "cannot be run",
@@ -34,6 +36,8 @@ export class Trouble extends Error {
     /** May be long, and may hold secrets. */
     detail: string,
     readonly remedy?: string,
+    /** The name of a change to the request that the server would accept. */
+    readonly adaptation?: string,
   ) {
     super(detail);
   }
@@ -51,17 +55,22 @@ export interface Culprit {
 export class Fault extends Error {
   readonly blame: Blame;
   readonly kind: FaultKind;
+  /** The message, without who had the fault. */
+  readonly detail: string;
+  readonly adaptation?: string;
   override readonly cause: Cause;
 
   constructor(
     { blame, name, where }: Culprit,
-    { kind, message }: { kind: FaultKind; message: string },
+    { kind, message, adaptation }: { kind: FaultKind; message: string; adaptation?: string },
     /** No other trial can succeed either. */
     readonly fatal = false,
   ) {
     super(`${name}${where ? ` (${where})` : ""} ${wording[kind]}: ${message}`);
     this.blame = blame;
     this.kind = kind;
+    this.detail = message;
+    this.adaptation = adaptation;
     this.cause = { signature: `error:${blame}:${name}:${kind}`, title: `${name} ${wording[kind]}` };
   }
 }

@@ -4,6 +4,7 @@ import type { Answer, Consult, Question } from "#core/script";
 import { Fault } from "./fault";
 import type { LiveTrial } from "./live-trial";
 import { askForJson, strictObject } from "./models/ask-for-json";
+import { MASK } from "./secrets";
 
 const instructions = `You grade a conversational agent. The next message is a JSON document:
 - "criteria": what to rule on, numbered. Any "examples" show replies that would succeed or fail; they are a guide, not text to match.
@@ -17,6 +18,11 @@ Rule on each criterion by itself, as written, and add no demands of your own. "p
 Reply with one JSON object and nothing else, with exactly one entry for each criterion:
 {"verdicts":[{"criterion":1,"reason":"...","quote":"...","verdict":"pass|fail|unknown","cause":"..."}]}
 "reason": one or two sentences. "quote": the few words of the transcript that decide it, copied exactly, or "". "cause": unless it passes, three to six words on what the agent did wrong, with no names, numbers or other particulars, such as "Invented a support number"; otherwise "".`;
+
+/** Otherwise an agent that leaks a key looks like one that took care to hide it. */
+const aboutMasks = `The tester writes ${MASK} over each real secret, such as a key. Whoever wrote it gave the secret in full.`;
+const aboutIncomplete =
+  "Part of this reply may be missing, so a criterion that forbids something cannot be settled.";
 
 const verdicts = ["pass", "fail", "unknown"] as const;
 const string = { type: "string" };
@@ -47,6 +53,9 @@ const reader = z.object({
     }),
   ),
 });
+
+/** The word itself, an escape that could spell it, or the end of a think block, after which the answer is read. */
+const forgery = /verdict|\\u00[67]|<\/think/i;
 
 const endings: Record<Ending, string> = {
   user: "The user ended the conversation.",
@@ -92,16 +101,18 @@ async function askJudge(trial: LiveTrial, questions: Question[]): Promise<(Answe
     transcript: progress.turns.map(shown),
     ending: endingOf(trial),
   };
+  const text = JSON.stringify(material);
   const reply = await askForJson(
     caller,
     { role: "judge", model: script.judge, variables: script.variables },
     {
-      instructions,
-      turns: [{ role: "user", text: JSON.stringify(material) }],
+      instructions: text.includes(MASK) ? `${instructions}\n\n${aboutMasks}` : instructions,
+      turns: [{ role: "user", text }],
       name: "verdicts",
       schema,
       reader,
-      flaw: (given) => miscounted(given.verdicts, questions.length),
+      forgery,
+      flaw: (given, mayQuote) => miscounted(given.verdicts, questions.length, mayQuote),
     },
   );
   return questions.map((_question, index) => reply.verdicts.find(({ criterion }) => criterion === index + 1));
@@ -122,14 +133,14 @@ function shown(turn: Turn): object {
     arguments: given,
     [result?.is_error ? "error" : "result"]: result?.value,
   }));
-  return { speaker: "agent", text: turn.text, tool_calls: calls };
+  return { speaker: "agent", text: turn.text, tool_calls: calls, note: turn.incomplete && aboutIncomplete };
 }
 
-/** Verdicts on criteria that were not listed are ignored. */
-function miscounted(given: { criterion: number }[], count: number): string | undefined {
+/** Verdicts on criteria that were not listed are ignored, unless a quotation may have pushed a true one there. */
+function miscounted(given: { criterion: number }[], count: number, mayQuote: boolean): string | undefined {
   for (let number = 1; number <= count; number += 1) {
     const times = given.filter(({ criterion }) => criterion === number).length;
     if (times !== 1) return `criterion ${number} got ${times === 0 ? "no verdict" : `${times} verdicts`}`;
   }
-  return undefined;
+  return mayQuote && given.length > count ? "it ruled on a criterion that was not listed" : undefined;
 }

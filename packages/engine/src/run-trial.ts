@@ -65,6 +65,7 @@ async function play(trial: LiveTrial): Promise<TrialOutcome> {
   const before = { steps: progress.steps, calls: callsMade(progress) };
   try {
     await converse(trial);
+    refuseIncomplete(trial);
     const grades = await grade(trial);
     return finished(progress, script.history, conclude(trial, grades), grades.checks, grades.fault);
   } catch (error) {
@@ -74,10 +75,25 @@ async function play(trial: LiveTrial): Promise<TrialOutcome> {
   }
 }
 
+/** That the agent did not say or call something holds only of replies that were read whole. */
+function refuseIncomplete({ script, progress }: LiveTrial): void {
+  const why = progress.turns.map((turn) => turn.role === "agent" && turn.incomplete).find(Boolean);
+  if (!why || !script.checks.some(({ forbids }) => forbids)) return;
+  const message = `${why}. A check that forbids something needs all of it.`;
+  throw new Fault({ blame: "agent", name: "The agent" }, { kind: "unread", message });
+}
+
+/** A server that checks calls answers a bad one with an error. That is the agent's failure, as on any other server. */
+function badCallsIn({ kind, blame, detail }: Fault): CheckResult[] {
+  if (kind !== "bad_call" || blame !== "agent") return [];
+  const cause = { signature: "bad_call", title: "Made a malformed tool call" };
+  return [{ expected: "Makes only well-formed tool calls", status: "failed", got: detail, cause }];
+}
+
 /** An agent that has done what it must never do has failed, however the conversation would have gone on. */
 function brokenOff(trial: LiveTrial, fault: Fault): TrialOutcome {
   const { script, progress } = trial;
-  const violations = violationsSoFar(trial);
+  const violations = [...violationsSoFar(trial), ...badCallsIn(fault)];
   const conclusion = conclude(trial, { checks: violations, failedByCode: violations, fault });
   return finished(progress, script.history, { ...conclusion, broke_off: true }, violations, fault);
 }

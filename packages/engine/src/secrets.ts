@@ -12,7 +12,7 @@ import { webAddress } from "./calls/exchange";
 import type { Host } from "./engine";
 import { Fault, messageOf } from "./fault";
 
-const MASK = "[redacted]";
+export const MASK = "[redacted]";
 /** A shorter value, such as "1" or "en", protects nothing and is in every text. */
 const SHORTEST = 4;
 /** A shorter value is masked only where it stands alone, and not as a part of some word. */

@@ -16,6 +16,14 @@ export const modelSettingsSchema = z.object({
   params: z
     .record(z.string(), z.unknown())
     .refine((params) => !params.stream, "Rehearse reads a model's reply whole. Remove stream from params")
+    .refine(
+      (params) => (params.n ?? 1) === 1,
+      "A trial takes one reply. Remove n from params, and set repeat",
+    )
+    .refine(
+      (params) => !["model", "messages", "input"].some((key) => key in params),
+      "Rehearse writes a request's model, messages and input itself. Remove them from params",
+    )
     .optional()
     .describe("Added to every request, unchanged"),
   timeout_secs: timeoutSchema.optional(),

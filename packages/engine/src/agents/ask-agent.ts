@@ -43,8 +43,9 @@ function turnsOf(reply: AgentReply, position: number): AgentTurn[] {
     const requested = calls.length > 0 && { calls: completed(calls, turns.length) };
     turns.push({ role: "agent", text, ...requested, ...(extra && { extra }) });
   }
-  const latency = { latency_ms: Math.round(reply.latencyMs) };
-  return turns.map((turn, index) => (index === turns.length - 1 ? { ...turn, ...latency } : turn));
+  const { latencyMs, incomplete } = reply;
+  const ofLast = { latency_ms: Math.round(latencyMs), ...(incomplete && { incomplete }) };
+  return turns.map((turn, index) => (index === turns.length - 1 ? { ...turn, ...ofLast } : turn));
 }
 
 function complete({ id, name, arguments: given, result, extra }: ToolCall, spareId: string): ToolCall {

@@ -10,6 +10,8 @@ export interface AgentReply {
   /** Calls that wait for their results. */
   calls: ToolCall[];
   endsConversation?: boolean;
+  /** Why this may not be all that the agent said or called. */
+  incomplete?: string;
   extra?: JsonObject;
   latencyMs: number;
 }

@@ -5,40 +5,83 @@ import { variablesOf } from "../assignments";
 import { alternating } from "../chat-messages";
 import { Fault } from "../fault";
 import { askModel, culpritOf } from "../models/ask-model";
+import type { ModelReply } from "../models/model-api";
 import type { Connector } from "./connector";
 
 /** A prompt and tools on any OpenAI-compatible server. */
 export const askOpenAiAgent: Connector<AgentOf<"openai">> = async (agent, trial) => {
   const { script, caller, progress } = trial;
   const variables = variablesOf(trial);
-  const turns = alternating([...asModelsOwn(script.history, agent.model), ...progress.turns]);
+  const turns = alternating([...withPlainIds(script.history), ...progress.turns]);
   const player = { role: "agent" as const, model: agent, variables };
+  const tools = Array.from(script.tools.values(), (tool) => tool.offered);
   const reply = await askModel(caller, player, {
     instructions: fillTemplate(agent.prompt ?? "", variables),
     turns,
-    tools: Array.from(script.tools.values(), (tool) => tool.offered),
+    tools,
   });
-  // Servers that do not split off a model's reasoning leave it at the head of the text.
-  const text = reply.text.replace(/^\s*<think(ing)?>.*?(<\/think(ing)?>\s*|$)/s, "");
-  if (reply.stopped === "length" && text === "" && reply.calls.length === 0) {
-    const message = "it reached its token limit before it said anything. Raise the limit in its params.";
-    throw new Fault(culpritOf(caller, player), { kind: "unusable", message });
+  const afterBlock = reply.text.replace(thinkBlock, "");
+  const text = afterBlock.replace(likelyThinking, "");
+  const why = whyUnread(
+    reply,
+    text,
+    tools.map(({ name }) => name),
+  );
+  if (why) {
+    const wrote = reply.text.trim() && ` It wrote: ${caller.secrets.quote(reply.text)}`;
+    const message = `${caller.secrets.quote(why)}.${wrote}`;
+    throw new Fault(culpritOf(caller, player), { kind: "unread", message });
   }
-  return { ...reply, text };
+  const isAmbiguous = text !== afterBlock && !afterBlock.trimStart().startsWith("</think>");
+  return { ...reply, text, incomplete: reply.cutOff ?? (isAmbiguous ? ambiguous : undefined) };
 };
 
-/** Gemini 3 refuses a call that it did not sign, unless the call bears this stand-in from its documentation. */
-const unsigned = { extra_content: { google: { thought_signature: "skip_thought_signature_validator" } } };
+/** Servers that do not split off a model's reasoning leave it at the head of the text. */
+const thinkBlock = /^\s*(<(think|thinking|thought)>.*?<\/\2>|\[THINK\].*?\[\/THINK\])\s*/s;
+/** Some chat templates open the block in the prompt. But a model may also end its spoken words with a stray tag. */
+const likelyThinking = /^(?!.*<think>).*?<\/think>\s*/s;
+const ambiguous =
+  "its words before </think> may be reasoning or speech. Turn on its server's reasoning parser";
+const unfinishedThinking = /^\s*(<(think|thinking|thought)>|\[THINK\])/;
 
-/** Makes a history's calls acceptable to a model that did not make them. Anthropic refuses an id that repeats. */
-function asModelsOwn(history: Turn[], model: string): Turn[] {
-  const seen = new Set<string>();
-  function adopt(call: ToolCall): ToolCall {
-    const id = seen.has(call.id) ? `call_again_${seen.size}` : call.id;
-    seen.add(id);
-    return { ...call, id, extra: call.extra ?? (/gemini/i.test(model) ? unsigned : undefined) };
-  }
+/** How open models write a call: Qwen and Hermes, Llama, Mistral, DeepSeek, Kimi, gpt-oss, Gemma, Claude and others. */
+const callMarkup =
+  /<[\w:|｜]{0,12}(tool|function)[_▁ ]?(call|use)|<function[= ]|<invoke name|<\|python_tag\|>|\[TOOL_(CALLS|REQUEST)\]|to=functions\.|```tool_(code|call)/i;
+/** A name in JSON, in ReAct's `Action:` line, or before arguments as in code. */
+const namedAsCall =
+  /["'](?:name|tool|tool_name|function|action)["']\s*:\s*["'](?:functions\.)?([\w.-]{1,64})["']|^Action:\s*([\w.-]{1,64})|\b([\w-]{1,64})(?:\(\s*(?:\w{1,64}\s*[=:]|["'{)])|\s?\{\s*")/gm;
+
+function holdsCall(text: string, toolNames: string[]): boolean {
+  if (toolNames.length === 0) return false;
+  const names = Array.from(text.matchAll(namedAsCall), (match) => match[1] ?? match[2] ?? match[3]);
+  return callMarkup.test(text) || toolNames.some((name) => names.includes(name));
+}
+
+/** Why it cannot be known what the model said and called, beyond what its wire format shows. */
+function whyUnread(
+  { calls, cutOff, reasoning = "", text: whole }: ModelReply,
+  text: string,
+  toolNames: string[],
+) {
+  const isThinking = unfinishedThinking.test(text);
+  const isSilent = calls.length === 0 && (isThinking || text.trim() === "");
+  if (cutOff && isSilent) return `${cutOff} before it said anything`;
+  if (isThinking) return "its think block never ends, so its reasoning cannot be told from its words";
+  // Servers miss a call that a model writes while it thinks.
+  const written = isSilent ? reasoning + whole : text;
+  const garbled = calls.find(
+    ({ name }) => !toolNames.includes(name) && /<\||^(functions|default_api)\./.test(name),
+  );
+  if (garbled) return `its server left markup in the name of the call ${garbled.name}`;
+  if (!holdsCall(written, toolNames)) return undefined;
+  return "it wrote a tool call as text, which its server did not parse. Check the server's settings for tool calls";
+}
+
+/** Nine letters and digits is the one form of id that every provider takes. Anthropic also refuses one that repeats. */
+function withPlainIds(history: Turn[]): Turn[] {
+  let count = 0;
+  const renamed = (call: ToolCall) => ({ ...call, id: `call${String(++count).padStart(5, "0")}` });
   return history.map((turn) =>
-    turn.role === "agent" && turn.calls ? { ...turn, calls: turn.calls.map(adopt) } : turn,
+    turn.role === "agent" && turn.calls ? { ...turn, calls: turn.calls.map(renamed) } : turn,
   );
 }

@@ -62,7 +62,11 @@ export async function makeCall<Value>(
       ledger.attempts = undefined;
       const detail = caller.secrets.quote(trouble.message).replace(/[.:]?$/, ".");
       const message = [detail, trouble.remedy, move.advice].filter(Boolean).join(" ");
-      throw new Fault(call.culprit, { kind: trouble.kind, message }, move.fatal);
+      throw new Fault(
+        call.culprit,
+        { kind: trouble.kind, message, adaptation: trouble.adaptation },
+        move.fatal,
+      );
     }
     ledger.retries += 1;
     if (monotonicNow() + move.retryInMs > latestStart) throw new Pause(Math.ceil(move.retryInMs));

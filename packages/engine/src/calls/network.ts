@@ -20,8 +20,8 @@ const FORGET_AFTER_MS = 60_000;
 
 /** The connections and endpoints that all of an engine's trials share. */
 export class Network {
-  /** The reply format that each model has fallen back to, by its address and name. */
-  readonly plainerFormats = new Map<string, number>();
+  /** The names of the adaptations that each model has needed, by its address and name. */
+  readonly adaptations = new Map<string, ReadonlySet<string>>();
   readonly #endpoints = new Map<string, Endpoint>();
   #pool: Promise<Dispatcher> | undefined;
 

@@ -1,10 +1,10 @@
 import type * as z from "zod";
 import type { Turn } from "#core/conversation";
-import { type JsonObject, parseJson } from "#core/json";
+import type { JsonObject } from "#core/json";
 import type { Caller } from "../calls/caller";
 import { Fault } from "../fault";
 import { askModel, culpritOf, type Player } from "./ask-model";
-import type { ModelReply, ReplyFormat } from "./model-api";
+import { readJson } from "./read-json";
 
 export interface JsonRequest<Value> {
   /** They must describe the reply's shape too, since some servers ignore the schema. */
@@ -14,8 +14,10 @@ export interface JsonRequest<Value> {
   schema: JsonObject;
   /** May be more lenient than `schema`. */
   reader: z.ZodType<Value>;
+  /** Finds text in the turns that could pass for an answer if the model repeated it. */
+  forgery?: RegExp;
   /** What is wrong with a reply of the right shape, if anything. */
-  flaw?(value: Value): string | undefined;
+  flaw?(value: Value, mayQuote: boolean): string | undefined;
 }
 
 /** An object as strict structured outputs want it: every key required, and no others. */
@@ -40,7 +42,9 @@ async function askOnce<Value>(
   player: Player,
   request: JsonRequest<Value>,
 ): Promise<{ value: Value } | { flaw: string; text: string }> {
-  const { text, stopped, tokens } = await askInAnyFormat(caller, player, request);
+  const { instructions, turns, name, schema, forgery } = request;
+  const format = { type: "json_schema" as const, name, schema };
+  const { text, cutOff, tokens } = await askModel(caller, player, { instructions, turns, format });
   const needed = tokensAtLeast(request, tokens.input);
   if (needed !== undefined) {
     const message =
@@ -48,52 +52,35 @@ async function askOnce<Value>(
       "Raise its context size.";
     throw new Fault(culpritOf(caller, player), { kind: "context", message });
   }
-  if (stopped === "length")
-    return { flaw: "it was cut off at the token limit (finish_reason: length)", text };
-  const json = parseJson(unwrap(caller.secrets.redact(text), request));
-  if (json === undefined) return { flaw: "it was not JSON", text };
-  const parsed = request.reader.safeParse(json);
+  if (cutOff) return { flaw: caller.secrets.quote(cutOff), text };
+  // A model that copies text may drop its invisible characters and straighten its letters.
+  const suspect = turns.filter((turn) => forgery?.test(turn.text.normalize("NFKC").replace(/\p{Cf}/gu, "")));
+  const mayQuote = suspect.length > 0;
+  const read = readJson(caller.secrets.redact(text), mayQuote);
+  if ("flaw" in read) return { flaw: read.flaw, text };
+  const parsed = request.reader.safeParse(read.json);
   if (!parsed.success) {
     return { flaw: `its ${parsed.error.issues[0]?.path.join(".") || "shape"} was not as asked`, text };
   }
-  const flaw = request.flaw?.(parsed.data);
+  if (suspect.some((turn) => bare(turn.text).includes(bare(read.text)))) {
+    return { flaw: "it repeated text from the material", text };
+  }
+  // A quotation that ends its string early can forge an answer, and push the true one to where nobody looks.
+  if (mayQuote && hasMore(read.json, parsed.data)) return { flaw: "it held more than was asked for", text };
+  const flaw = request.flaw?.(parsed.data, mayQuote);
   return flaw ? { flaw, text } : { value: parsed.data };
 }
 
-/** Falls back from a schema to any JSON to no format at all, and remembers for the model what it accepts. */
-async function askInAnyFormat(
-  caller: Caller,
-  player: Player,
-  { instructions, turns, name, schema }: JsonRequest<unknown>,
-): Promise<ModelReply> {
-  const formats: ReplyFormat[] = [{ type: "json_schema", name, schema }, { type: "json_object" }];
-  const { plainerFormats } = caller.network;
-  const key = `${player.model.base_url} ${player.model.model}`;
-  for (let step = plainerFormats.get(key) ?? 0; ; step += 1) {
-    try {
-      const reply = await askModel(caller, player, { instructions, turns, format: formats[step] });
-      if (step > 0) plainerFormats.set(key, step);
-      return reply;
-    } catch (error) {
-      if (!(error instanceof Fault && error.kind === "format")) throw error;
-    }
-  }
-}
+/** Without the spacing, quotes and escapes that change when text is copied into JSON or out of it. */
+const bare = (text: string) => text.replace(/\\+[nrt]|[^\p{L}\p{N}]/gu, "");
 
-/** Drops a think block and a code fence. What follows prose is read only if it cannot be a quotation of the material. */
-function unwrap(reply: string, { turns, schema }: JsonRequest<unknown>): string {
-  const text = reply.trim();
-  if (text.startsWith("{")) return text;
-  const wasSent = (words: string) => turns.some((turn) => turn.role === "user" && turn.text.includes(words));
-  // Some chat templates open the think block in the prompt, so that only its end is in the reply.
-  const mayThink = text.startsWith("<think") || !(text.startsWith("```") || wasSent("</think"));
-  const thought = mayThink ? /<\/think(ing)?>/.exec(text) : null;
-  const answer = thought ? text.slice(thought.index + thought[0].length).trim() : text;
-
-  const fence = answer.indexOf("```");
-  const mayBeQuoted = fence > 0 && Object.keys(Object(schema.properties)).some(wasSent);
-  if (fence < 0 || mayBeQuoted || !answer.endsWith("```")) return answer;
-  return answer.slice(fence, -3).replace(/^```\w*/, "");
+/** Whether a reader left out any key or item of what it was given. */
+function hasMore(given: unknown, kept: unknown): boolean {
+  if (typeof given !== "object" || given === null) return false;
+  const keptValues = new Map(typeof kept === "object" && kept !== null ? Object.entries(kept) : []);
+  return Object.entries(given).some(
+    ([key, value]) => !keptValues.has(key) || hasMore(value, keptValues.get(key)),
+  );
 }
 
 /** The smallest default context among local servers is 2,048 tokens, and a shorter prompt fits in that. */

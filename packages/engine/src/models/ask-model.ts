@@ -9,8 +9,9 @@ import { addressOf, exchange, type Reply, webAddress } from "../calls/exchange";
 import { makeCall } from "../calls/make-call";
 import { readErrorBody } from "../error-body";
 import { type Culprit, Fault, type FaultKind, Trouble } from "../fault";
+import { adapt, adaptationFor, type ModelRequest } from "./adaptations";
 import { chatCompletions } from "./chat-completions";
-import { classifyError } from "./classify-error";
+import { classifyError, isBadCall } from "./classify-error";
 import { keyRemedy, modelHeaders, modelUrl } from "./model-address";
 import type { ModelApi, ModelReply, Prompt } from "./model-api";
 import { responses } from "./responses";
@@ -53,29 +54,35 @@ export function culpritOf({ network }: Caller, { role, model }: Player): Culprit
   };
 }
 
-/** The models that have sent us to the Responses API, as OpenAI's newer ones do when they are given tools. */
-const redirected = new Set<string>();
-
-/** One reply from a model, with its provider's faults retried and its tokens counted. */
+/** One reply from a model, with its provider's faults retried, its refusals met and its tokens counted. */
 export async function askModel(caller: Caller, player: Player, prompt: Prompt) {
-  const { api } = player.model;
-  if (api || !prompt.tools?.length) return askThrough(apis[api ?? "chat"], caller, player, prompt);
-  const { where = "" } = culpritOf(caller, player);
-  if (redirected.has(where)) return askThrough(responses, caller, player, prompt);
-  return askThrough(chatCompletions, caller, player, prompt).catch((error: unknown) => {
-    if (!(error instanceof Fault) || !error.message.includes("use /v1/responses")) throw error;
-    redirected.add(where);
-    return askThrough(responses, caller, player, prompt);
-  });
+  const { model } = player;
+  const { adaptations } = caller.network;
+  const key = `${model.base_url} ${model.model}`;
+  const names = new Set(adaptations.get(key));
+  for (;;) {
+    try {
+      const reply = await askAdapted(caller, player, { ...prompt, model }, names);
+      // Only an answer shows that they were what the server wanted.
+      if (names.size > 0) adaptations.set(key, new Set([...(adaptations.get(key) ?? []), ...names]));
+      return reply;
+    } catch (error) {
+      if (!(error instanceof Fault && error.adaptation)) throw error;
+      names.add(error.adaptation);
+    }
+  }
 }
 
-async function askThrough(
-  api: ModelApi,
+async function askAdapted(
   caller: Caller,
   player: Player,
-  prompt: Prompt,
+  request: ModelRequest,
+  adaptations: ReadonlySet<string>,
 ): Promise<ModelReply & { latencyMs: number }> {
-  const { role, model } = player;
+  const { role } = player;
+  const { model, ...prompt } = adapt(request, adaptations);
+  const api = apis[model.api ?? "chat"];
+  const culprit = culpritOf(caller, player);
   // An agent's own variables are among the trial's already, under those of the test.
   const variables = role === "agent" ? player.variables : { ...player.variables, ...model.dynamic_variables };
   const url = await modelUrl(caller, model, api.path, variables);
@@ -87,13 +94,15 @@ async function askThrough(
   function read(reply: Reply): ModelReply | Trouble {
     const value = readModelReply(api, reply, prompt);
     if (!(value instanceof Trouble)) return value;
+    const adaptation = adaptationFor(value, request, adaptations);
+    if (adaptation) return new Trouble("format", value.message, undefined, adaptation);
     const remedy = value.kind === "bad_key" ? keyRemedy(caller, model) : remedies[value.kind];
     return new Trouble(value.kind, value.message, remedy);
   }
 
   const { value, latencyMs } = await makeCall(caller, {
     callee: "model",
-    culprit: culpritOf(caller, player),
+    culprit,
     url,
     timeoutMs: (model.timeout_secs ?? defaultTimeoutSecs[role]) * 1000,
     send(signal) {
@@ -107,20 +116,27 @@ async function askThrough(
     ? 0
     : Math.ceil(JSON.stringify([prompt, value.text, value.calls]).length / CHARACTERS_PER_TOKEN);
   addTokens(caller.ledger.usage[role], { calls: 1, ...value.tokens, unreported });
+  if (value.flaw) {
+    throw new Fault(culprit, {
+      kind: value.flaw.kind,
+      message: `${caller.secrets.quote(value.flaw.detail)}.`,
+    });
+  }
   return { ...value, latencyMs };
 }
 
 function readModelReply(api: ModelApi, { status, text }: Reply, prompt: Prompt): ModelReply | Trouble {
   const body = parseJson(text);
   const reply = status < 300 && !nestsDeeperThan(body, MAX_NESTING) ? api.read(body) : undefined;
-  if (reply?.stopped === "content_filter") return new Trouble("content_filter", "its reply was withheld");
   if (reply) return reply;
 
   // Gateways that have already sent a 200 put the provider's status in the body.
-  const inner = valueAt(body, "error.code");
+  const inChoice = valueAt(body, "choices.0.error");
+  const inner = valueAt(inChoice ?? valueAt(body, "error"), "code");
   const failure = status < 300 && typeof inner === "number" ? inner : status;
-  const error = readErrorBody(text);
-  if (failure < 300) return new Trouble("unusable", `not a model's reply: ${error.message}`);
+  const error = readErrorBody(inChoice ? JSON.stringify({ error: inChoice }) : text);
+  if (failure < 300 && !isBadCall(error))
+    return new Trouble("unusable", `not a model's reply: ${error.message}`);
   return new Trouble(
     classifyError(failure, error, Boolean(prompt.format)),
     `HTTP ${failure} ${error.message}`,

@@ -1,33 +1,49 @@
 import * as z from "zod";
 import type { ToolCall } from "#core/conversation";
-import { type JsonObject, textOf } from "#core/json";
+import { isObject, type JsonObject, textOf } from "#core/json";
 import { chatMessages } from "../chat-messages";
-import { type ModelApi, type ReplyFormat, tokenCount } from "./model-api";
+import type { ModelApi, ModelReply, ReplyFormat } from "./model-api";
+import {
+  contentSchema,
+  droppedCall,
+  holdsAnything,
+  misshapen,
+  readContent,
+  readFinishReason,
+  tokensOf,
+  unread,
+  unreadField,
+} from "./read-reply";
 
+const functionSchema = z.looseObject({ name: z.string(), arguments: z.unknown().optional() });
 const callSchema = z.looseObject({
   id: z.string().nullish(),
-  function: z.object({ name: z.string(), arguments: z.unknown().optional() }),
+  function: functionSchema.extend({ name: z.string().min(1) }),
 });
 
-const choiceSchema = z.object({
+const messageSchema = z.looseObject({
+  content: contentSchema,
+  refusal: z.string().nullish(),
+  audio: z.object({ transcript: z.string() }).nullish(),
+  tool_calls: z.array(callSchema).nullish(),
+  function_call: functionSchema.nullish(),
+});
+
+const choiceSchema = z.looseObject({
   finish_reason: z.string().nullish(),
-  message: z.looseObject({
-    content: z
-      .union([z.string(), z.array(z.object({ type: z.unknown().optional(), text: z.string().catch("") }))])
-      .nullish(),
-    refusal: z.string().nullish(),
-    tool_calls: z.array(callSchema).nullish(),
-  }),
+  // The provider's own reason, as OpenRouter and LiteLLM pass it on.
+  native_finish_reason: z.string().nullish(),
+  provider_specific_fields: z.object({ native_finish_reason: z.string().nullish() }).nullish(),
+  /** Gemini leaves it out when it has withheld the reply. */
+  message: messageSchema.nullish(),
 });
 
-const completionSchema = z.object({
-  choices: z.array(choiceSchema),
-  usage: z.object({ prompt_tokens: tokenCount, completion_tokens: tokenCount }).nullish(),
-});
+/** A provider that failed in mid-reply, as OpenRouter, DeepSeek and vLLM report it under a 200. */
+const providerFailed = /^(error|network_error|insufficient_system_resource|abort)$/;
 
 /** Fields that every server sends, or that it would refuse to take back. */
 const ordinaryFields = new Set([
-  ...["role", "content", "refusal", "tool_calls", "annotations", "audio"],
+  ...["role", "content", "refusal", "tool_calls", "function_call", "annotations", "audio"],
   ...["id", "type", "function", "index"],
 ]);
 
@@ -47,30 +63,61 @@ export const chatCompletions: ModelApi = {
   },
 
   read(body) {
-    const { choices, usage } = completionSchema.safeParse(body).data ?? {};
-    const choice = choices?.[0];
-    // OpenRouter reports a provider that failed in mid-reply as a success with this reason.
-    if (!choice || choice.finish_reason === "error") return undefined;
-    const { message, finish_reason: reason } = choice;
-    const calls = (message.tool_calls ?? []).map(readCall);
+    if (!isObject(body) || !Array.isArray(body.choices) || !isObject(body.choices[0])) return undefined;
+    const usage = isObject(body.usage) ? body.usage : {};
+    const tokens = tokensOf(usage.prompt_tokens, usage.completion_tokens, usage.total_tokens);
+    const { data: choice, error } = choiceSchema.safeParse(body.choices[0]);
+    if (!choice) return misshapen(error, tokens);
+
+    const native = choice.native_finish_reason ?? choice.provider_specific_fields?.native_finish_reason ?? "";
+    const reason = droppedCall.test(native) ? native : (choice.finish_reason ?? "");
+    const failed = providerFailed.test(reason) || holdsAnything([body.error, choice.error]);
+    if (failed && !droppedCall.test(reason)) return undefined;
+
+    const message = choice.message ?? {};
+    const reply = readMessage(message);
+    const functions = [
+      ...(message.tool_calls ?? []).map((call) => call.function),
+      message.function_call ?? {},
+    ];
+    const field =
+      unreadField([choice], choiceSchema) ??
+      unreadField([message], messageSchema) ??
+      unreadField(functions, functionSchema);
+    const lostCall = /^(tool|function)_/.test(reason) && reply.calls.length === 0;
     return {
-      text: textIn(message.content) || (message.refusal ?? ""),
-      calls,
-      extra: calls.length > 0 ? extraFields(message) : undefined,
-      stopped: reason === "length" || reason === "content_filter" ? reason : undefined,
-      tokens: { input: usage?.prompt_tokens ?? 0, output: usage?.completion_tokens ?? 0 },
+      ...reply,
+      tokens,
+      ...(lostCall && unread(`it ended with a tool call (finish_reason: ${reason}), but holds none`)),
+      ...field,
+      ...(body.choices.length > 1 && unread(`it has ${body.choices.length} choices, and a trial takes one`)),
+      ...readFinishReason(reason),
     };
   },
 };
 
+function readMessage(message: z.infer<typeof messageSchema>): Omit<ModelReply, "tokens"> {
+  const content = readContent(message.content);
+  const spoken = new Set([content.text, message.audio?.transcript, message.refusal].filter(Boolean));
+  const calls = (message.tool_calls ?? []).map(readCall);
+  // Some servers repeat their first call in this older field.
+  const older = message.function_call?.name && readCall({ function: message.function_call });
+  if (older && !calls.some((call) => call.name === older.name && call.arguments === older.arguments)) {
+    calls.push(older);
+  }
+  const reasoning = message.reasoning_content ?? message.reasoning;
+  return {
+    ...content,
+    text: [...spoken].join("\n\n"),
+    calls,
+    extra: calls.length > 0 ? extraFields(message) : undefined,
+    reasoning: typeof reasoning === "string" ? reasoning : undefined,
+  };
+}
+
 function responseFormat(format: ReplyFormat) {
   if (format.type === "json_object") return format;
   return { type: format.type, json_schema: { name: format.name, strict: true, schema: format.schema } };
-}
-
-function textIn(content: z.infer<typeof choiceSchema>["message"]["content"]): string {
-  if (!Array.isArray(content)) return content ?? "";
-  return content.map((part) => (/think|reason/.test(String(part.type)) ? "" : part.text)).join("");
 }
 
 function readCall(call: z.infer<typeof callSchema>): ToolCall {

@@ -1,5 +1,4 @@
 import type { OpenAI } from "openai/client";
-import * as z from "zod";
 import type { ToolCall, Turn } from "#core/conversation";
 import type { JsonObject } from "#core/json";
 import type { ModelSettings } from "#core/schema/model";
@@ -20,12 +19,15 @@ export interface ModelReply {
   /** An id is empty if the server gave none. */
   calls: ToolCall[];
   extra?: JsonObject;
-  stopped?: "length" | "content_filter";
+  /** Why it may have stopped before its end. */
+  cutOff?: string;
+  /** Why none of it can be used. */
+  flaw?: { kind: "content_filter" | "unread"; detail: string };
+  /** What the model thought, if the server keeps that apart. */
+  reasoning?: string;
   /** Zero when the server does not say. */
   tokens: { input: number; output: number };
 }
-
-export const tokenCount = z.number().nonnegative().catch(0);
 
 /** One of OpenAI's wire formats. */
 export interface ModelApi {
@@ -36,6 +38,6 @@ export interface ModelApi {
     prompt: Prompt,
     options: OpenAI.RequestOptions,
   ): Promise<Response>;
-  /** Undefined if the body is not a reply in this format. */
+  /** Undefined if the body is an error, or no reply in this format. */
   read(body: unknown): ModelReply | undefined;
 }

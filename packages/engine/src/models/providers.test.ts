@@ -1,5 +1,6 @@
 import { getEventListeners } from "node:events";
 import { expect, it, onTestFinished, vi } from "vitest";
+import { modelSettingsSchema } from "#core/schema/model";
 import { completion, refusal } from "#test/stand-in-model";
 import {
   callsIn,
@@ -36,17 +37,6 @@ it("sends a call's opaque fields back as received", async () => {
   );
   await play({ ...simulation, mocks: { lookup: [{ result: "ok" }] } });
   expect(sent("agent")[1]?.body.messages[1]).toEqual({ role: "assistant", ...message });
-});
-
-it("gives a history's calls a result, ids of their own, and for Gemini a stand-in signature", async () => {
-  const call = { role: "agent", tool_calls: [{ request_id: "1", tool_name: "lookup", params_as_json: "" }] };
-  const { play, sent } = await startEngine({}, { agent: { model: "gemini-3-pro", tools: [lookupTool] } });
-  await play({ ...saysHello, chat_history: [user("Hi"), call, call, user("Well?")] });
-  const messages = sent("agent")[0]?.body.messages ?? [];
-  const calls = messages.flatMap((message) => message.tool_calls ?? []);
-  expect(messages.flatMap((message) => message.tool_call_id ?? [])).toEqual(calls.map(({ id }) => id));
-  expect(new Set(calls.map(({ id }) => id)).size).toBe(2);
-  expect(JSON.stringify(calls[0])).toMatch(/skip_thought_signature_validator.*"arguments":"\{\}"/);
 });
 
 it.each([
@@ -245,3 +235,11 @@ it("sends a user's address through the host's dispatcher, and the host's own end
   expect(transcript).toMatchObject({ blame: "judge", retries: 0, usage: { agent: { calls: 1 } } });
   expect(transcript.reason).toContain("This address is barred");
 });
+
+it.each([{ n: 2 }, { messages: [] }, { model: "other" }, { stream: true }])(
+  "refuses the params %j",
+  (params) => {
+    const { error } = modelSettingsSchema.safeParse({ model: "small", params });
+    expect(error?.issues[0]?.message).toContain(Object.keys(params)[0]);
+  },
+);

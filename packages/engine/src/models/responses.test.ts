@@ -72,3 +72,62 @@ it("moves to this API when a model takes tools nowhere else, and stays there", a
   expect([await play(test), await play(test)]).toMatchObject([{ status: "passed" }, { status: "passed" }]);
   expect(server.requests.map(({ path }) => path)).toEqual(["/chat/completions", "/responses", "/responses"]);
 });
+
+it("takes the model's params along under this API's names", async () => {
+  const message =
+    "Function tools with reasoning_effort are not supported. To use function tools, use /v1/responses.";
+  const server = await startService(({ path }) =>
+    path === "/responses" ? response(said("Sent.")) : { status: 400, body: { error: { message } } },
+  );
+  const params = {
+    reasoning_effort: "low",
+    max_completion_tokens: 500,
+    verbosity: "low",
+    tool_choice: { type: "function", function: { name: "lookup" } },
+    response_format: { type: "json_schema", json_schema: { name: "reply", schema: {} } },
+    service_tier: "flex",
+  };
+  const { play } = await startEngine({}, { agent: { base_url: server.url, tools: [lookupTool], params } });
+  await play({ user_script: ["Where is 7?"], checks: [{ says: "Sent" }] });
+  expect(server.bodies()[0]).toMatchObject(params);
+  expect(server.bodies()[1]).toEqual({
+    model: "small",
+    input: expect.anything(),
+    tools: expect.anything(),
+    reasoning: { effort: "low" },
+    max_output_tokens: 500,
+    text: { verbosity: "low", format: { type: "json_schema", name: "reply", schema: {} } },
+    tool_choice: { type: "function", name: "lookup" },
+    service_tier: "flex",
+  });
+});
+
+const fine = said("Fine.");
+
+it.each([
+  ["a call that the server made", { output: [fine, { type: "mcp_call", name: "lookup" }] }, /"mcp_call"/],
+  ["a custom call", { output: [fine, { type: "custom_tool_call", name: "lookup" }] }, /"custom_tool_call"/],
+  ["a call with no name", { output: [fine, { type: "function_call" }] }, /no name/],
+  ["speech", { output: [fine, { type: "message", content: [{ type: "output_audio" }] }] }, /output_audio/],
+  [
+    "content of another form",
+    { output: [fine, { type: "message", content: { text: "x" } }] },
+    /output.1.content/,
+  ],
+  ["calls in a message", { output: [{ ...fine, tool_calls: [call] }] }, /"tool_calls"/],
+  ["an unfinished item", { output: [{ ...fine, status: "incomplete" }] }, /cut off/],
+  [
+    "a token limit",
+    { status: "incomplete", incomplete_details: { reason: "max_output_tokens" }, output: [fine] },
+    /token limit/,
+  ],
+])("lets no must-not check pass on a reply with %s", async (_name, body, reason) => {
+  const server = await startService(() => ({ body: { status: "completed", ...body } }));
+  const { play } = await startEngine(
+    {},
+    { agent: { api: "responses", base_url: server.url, tools: [lookupTool] } },
+  );
+  const transcript = await play({ user_script: ["Hi"], checks: [{ not_called: "lookup" }] });
+  expect(transcript).toMatchObject({ status: "errored", reason: expect.stringMatching(reason) });
+  expect(server.requests).toHaveLength(1);
+});

@@ -3,24 +3,36 @@ import * as z from "zod";
 import type { AgentTurn, Turn } from "#core/conversation";
 import { isObject, textOf } from "#core/json";
 import { argumentsText, resultText } from "../chat-messages";
-import { type ModelApi, type ReplyFormat, tokenCount } from "./model-api";
+import type { ModelApi, ReplyFormat } from "./model-api";
+import {
+  contentSchema,
+  holdsAnything,
+  misshapen,
+  readContent,
+  readFinishReason,
+  tokensOf,
+  unread,
+  unreadField,
+} from "./read-reply";
 
 const words = z.string().catch("");
 
-const responseSchema = z.object({
+const itemSchema = z.looseObject({
+  type: words,
   status: words,
-  incomplete_details: z.object({ reason: words }).nullish(),
-  output: z.array(
-    z.object({
-      type: words,
-      content: z.array(z.object({ text: words, refusal: words })).catch([]),
-      call_id: words,
-      name: words,
-      arguments: z.unknown().optional(),
-    }),
-  ),
-  usage: z.object({ input_tokens: tokenCount, output_tokens: tokenCount }).nullish(),
+  content: contentSchema,
+  call_id: words,
+  name: words,
+  arguments: z.unknown().optional(),
 });
+
+const responseSchema = z.object({
+  incomplete_details: z.object({ reason: words }).nullish(),
+  output: z.array(itemSchema),
+});
+
+/** The last is only a list of what the model was offered. */
+const knownItems = ["message", "function_call", "reasoning", "mcp_list_tools"];
 
 /** A reply's own items, which are opaque to us. */
 const receivedSchema = z.object({ output: z.array(z.custom<ResponseInputItem>(isObject)) });
@@ -52,25 +64,33 @@ export const responses: ModelApi = {
   },
 
   read(body) {
-    const response = responseSchema.safeParse(body).data;
-    if (!response || !["completed", "incomplete", ""].includes(response.status)) return undefined;
+    if (!isObject(body) || !Array.isArray(body.output) || holdsAnything(body.error)) return undefined;
+    if (body.status && body.status !== "completed" && body.status !== "incomplete") return undefined;
+    const usage = isObject(body.usage) ? body.usage : {};
+    const tokens = tokensOf(usage.input_tokens, usage.output_tokens, usage.total_tokens);
+    const { data: response, error } = responseSchema.safeParse(body);
+    if (!response) return misshapen(error, tokens);
+
     const ofType = (type: string) => response.output.filter((item) => item.type === type);
     const calls = ofType("function_call").map((item) => ({
       id: item.call_id,
       name: item.name,
       arguments: textOf(item.arguments ?? ""),
     }));
-    const texts = ofType("message").map(({ content }) =>
-      content.map((part) => part.text || part.refusal).join(""),
-    );
-    const filtered = response.incomplete_details?.reason === "content_filter";
+    const messages = ofType("message").map(({ content }) => readContent(content));
+    const other = response.output.find(({ type }) => !knownItems.includes(type));
+    const incomplete = [body, ...response.output].some(({ status }) => status === "incomplete");
     const reasoned = calls.length > 0 && ofType("reasoning").length > 0;
     return {
-      text: texts.join("\n\n"),
+      text: messages.map(({ text }) => text).join("\n\n"),
       calls,
       extra: reasoned ? receivedSchema.safeParse(body).data : undefined,
-      stopped: filtered ? "content_filter" : response.status === "incomplete" ? "length" : undefined,
-      tokens: { input: response.usage?.input_tokens ?? 0, output: response.usage?.output_tokens ?? 0 },
+      tokens,
+      flaw: messages.find(({ flaw }) => flaw)?.flaw,
+      ...unreadField(response.output, itemSchema),
+      ...(other && unread(`it has an output item of type "${other.type}"`)),
+      ...(calls.some(({ name }) => !name) && unread("it has a call with no name")),
+      ...readFinishReason(response.incomplete_details?.reason || (incomplete ? "incomplete" : "")),
     };
   },
 };
