@@ -31,24 +31,23 @@ const model = { model: "untrained", params: { seed: 1, max_tokens: 600 } };
 const asks = [{ user: "Where is ORD-12345678?" }];
 
 describe.skipIf(!datasets)("a real llama-server", () => {
-  let origin = "";
-  let stop = async () => {};
+  let shared = { origin: "", stop: async () => {} };
 
-  beforeAll(async () => {
+  async function startLlama(...more: string[]) {
     const port = await closedPort();
     const weights = join(datasets ?? "", "wire-llama-server/untrained.gguf");
     const flags = "--host 127.0.0.1 --jinja -c 8192 -np 1 -t 1 --min-p 0 --top-k 0 --top-p 1 --api-key test";
     const server = spawn(
       process.env.LLAMA_SERVER ?? "llama-server",
-      ["-m", weights, "--port", `${port}`, ...flags.split(" ")],
+      ["-m", weights, "--port", `${port}`, ...flags.split(" "), ...more],
       {
         stdio: "ignore",
       },
     );
     await once(server, "spawn");
     const exited = once(server, "exit");
-    stop = async () => void (await (server.kill("SIGKILL") && exited));
-    origin = `http://127.0.0.1:${port}`;
+    const stop = async () => void (await (server.kill("SIGKILL") && exited));
+    const origin = `http://127.0.0.1:${port}`;
     await vi.waitUntil(
       () =>
         fetch(`${origin}/health`).then(
@@ -57,11 +56,16 @@ describe.skipIf(!datasets)("a real llama-server", () => {
         ),
       { timeout: 60_000, interval: 100 },
     );
+    return { origin, stop };
+  }
+
+  beforeAll(async () => {
+    shared = await startLlama();
   });
-  afterAll(() => stop());
+  afterAll(() => shared.stop());
 
   /** Passes requests on to the server, and notes who asked and how the server answered. */
-  async function startRelay() {
+  async function startRelay(origin = shared.origin) {
     const exchanges: { role: string; status: number; request: string }[] = [];
     const relay = await startService(async ({ path, headers, text }) => {
       const authorization = headers.authorization ?? "";
@@ -73,8 +77,8 @@ describe.skipIf(!datasets)("a real llama-server", () => {
     return { exchanges, baseUrl: `${relay.url}/v1` };
   }
 
-  async function run(suite: object, key = "test") {
-    const { exchanges, baseUrl } = await startRelay();
+  async function run(suite: object, key = "test", origin = shared.origin) {
+    const { exchanges, baseUrl } = await startRelay(origin);
     const { rehearse, read } = workspace(
       { "rehearse.yaml": suite },
       { OPENAI_BASE_URL: baseUrl, OPENAI_API_KEY: key },
@@ -125,6 +129,20 @@ describe.skipIf(!datasets)("a real llama-server", () => {
     expect(answers).toEqual(["agent 200"]);
     expect(exchanges.at(-1)?.request).toContain("on its way");
     expect(trials[0]?.reason).toMatch(/called tools 25 times/);
+  });
+
+  it("takes a greeting under a template that wants the user to speak first", async () => {
+    const template = `{% for message in messages %}
+      {% if (message.role == "user") != (loop.index0 % 2 == 0) %}{{ raise_exception("Conversation roles must alternate") }}{% endif %}
+      {{ message.content }}{% endfor %}`;
+    const strict = await startLlama("--chat-template", template);
+    onTestFinished(strict.stop);
+    const suite = {
+      agent: { type: "openai", ...model, first_message: "Hello!" },
+      tests: [{ name: "greets", user_script: ["Hi"], checks: [{ says: { regex: "." } }] }],
+    };
+    const { code, exchanges } = await run(suite, "test", strict.origin);
+    expect([code, ...exchanges.map(({ status }) => status === 200)]).toEqual([0, false, true]);
   });
 
   it("takes the simulator's and the judge's requests, after any kind of history", async () => {

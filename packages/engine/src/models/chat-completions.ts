@@ -2,7 +2,7 @@ import * as z from "zod";
 import type { ToolCall } from "#core/conversation";
 import { isObject, type JsonObject, textOf } from "#core/json";
 import { chatMessages } from "../chat-messages";
-import type { ModelApi, ModelReply, ReplyFormat } from "./model-api";
+import { allTools, type ModelApi, type ModelReply, type ReplyFormat } from "./model-api";
 import {
   contentSchema,
   droppedCall,
@@ -52,10 +52,11 @@ export const chatCompletions: ModelApi = {
 
   send(client, { model, params }, { instructions, turns, tools, format }, options) {
     const system = instructions ? [{ role: "system" as const, content: instructions }] : [];
+    const functions = tools?.map((tool) => ({ type: "function" as const, function: tool }));
     const body = {
-      tools: tools?.length ? tools.map((tool) => ({ type: "function" as const, function: tool })) : undefined,
       response_format: format && responseFormat(format),
       ...params,
+      tools: allTools(functions, params),
       model,
       messages: [...system, ...chatMessages(turns)],
     };

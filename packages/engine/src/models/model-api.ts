@@ -41,3 +41,9 @@ export interface ModelApi {
   /** Undefined if the body is an error, or no reply in this format. */
   read(body: unknown): ModelReply | undefined;
 }
+
+/** Tools in `params` go beside the agent's. In their place, the agent could never call what a test forbids. */
+export function allTools<Offered>(own: Offered[] = [], { tools }: JsonObject = {}): Offered[] | undefined {
+  const all = Array.isArray(tools) ? [...own, ...tools] : own;
+  return all.length > 0 ? all : undefined;
+}

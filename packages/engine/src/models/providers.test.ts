@@ -243,3 +243,13 @@ it.each([{ n: 2 }, { messages: [] }, { model: "other" }, { stream: true }])(
     expect(error?.issues[0]?.message).toContain(Object.keys(params)[0]);
   },
 );
+
+it("offers tools from params beside the agent's own, and not in their place", async () => {
+  const search = { type: "web_search" };
+  const { play, sent } = await startEngine(
+    {},
+    { agent: { tools: [lookupTool], params: { tools: [search] } } },
+  );
+  await play(saysHello);
+  expect(sent("agent")[0]?.body.tools).toEqual([lookupTool, search]);
+});

@@ -1,4 +1,6 @@
 import * as z from "zod";
+import { isFieldOfCall } from "#core/unread/calls";
+import { names, namesCall, snakeCase } from "#core/unread/names";
 import type { ModelReply } from "./model-api";
 
 // What both wire formats need in order to tell a reply that was read whole from one that was not.
@@ -56,14 +58,20 @@ export function readContent(content: z.infer<typeof contentSchema>): Pick<ModelR
   };
 }
 
-/** Names under which other formats keep speech, calls, their arguments or an error. */
-const telling =
-  /^(text|content(_blocks)?|delta|parts|messages?|output|errors?|args|input|parameters)$|(calls?|invocations?|tool_?uses?|_tools)$/i;
+/** What providers attach for their own use, and want back. */
+const opaque = /^(extra_content|encrypted_content|tool_plan)$/;
 
-/** A flaw if any of the objects has a field, beside its schema's, that might hold one of those. */
+/** Whether a field of this name might hold speech, calls, their arguments or an error. */
+function isTelling(key: string): boolean {
+  const name = snakeCase(key);
+  if ([opaque, names.aside, names.attribute].some((pattern) => pattern.test(name))) return false;
+  return names.speech.test(name) || names.error.test(name) || namesCall(name) || isFieldOfCall(name);
+}
+
+/** A flaw if any of the objects has such a field beside those of its schema. */
 export function unreadField(objects: object[], { shape }: { shape: object }) {
   const fields = objects.flatMap((object) => Object.entries(object));
-  const found = fields.find(([key, value]) => !(key in shape) && telling.test(key) && holdsAnything(value));
+  const found = fields.find(([key, value]) => !(key in shape) && holdsAnything(value) && isTelling(key));
   return found && unread(`it has a field "${found[0]}", which is not OpenAI's`);
 }
 

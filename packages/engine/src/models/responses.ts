@@ -3,7 +3,7 @@ import * as z from "zod";
 import type { AgentTurn, Turn } from "#core/conversation";
 import { isObject, textOf } from "#core/json";
 import { argumentsText, resultText } from "../chat-messages";
-import type { ModelApi, ReplyFormat } from "./model-api";
+import { allTools, type ModelApi, type ReplyFormat } from "./model-api";
 import {
   contentSchema,
   holdsAnything,
@@ -51,8 +51,8 @@ export const responses: ModelApi = {
     }));
     const text = isObject(params?.text) ? params.text : undefined;
     const body = {
-      tools: functions?.length ? functions : undefined,
       ...params,
+      tools: allTools(functions, params),
       text: format ? { format: textFormat(format), ...text } : text,
       model,
       input: [
