@@ -35,6 +35,17 @@ it("gives the same report as the embedded back end", async () => {
   expect(onAws).toEqual(onSqlite);
 });
 
+it("follows up a collapse under the regression gate", async () => {
+  let isBroken = false;
+  const stack = await deploy({ agent: ({ last }) => (isBroken && last === "t1" ? "No." : "Yes.") });
+  const report = await reportOf(stack, await startPlan(stack, askingPlan(2, 2)));
+  isBroken = true;
+  const run = await startPlan(stack, askingPlan(2, 2, { baseline: { report, is_gate: true } }));
+  const { verdict, totals, tests } = await reportOf(stack, run);
+  // 2/2 against 0/12 is the first to reach 0.0125: p = 1 / C(14, 2).
+  expect([verdict, totals.failed, tests[1]?.follow_up?.failed]).toEqual(["failed", 2, 10]);
+});
+
 it("repeats in waves until a sequential rule decides", async () => {
   let flakyCalls = 0;
   const stack = await deploy({

@@ -1,7 +1,7 @@
 import { linkSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { expect, it, vi } from "vitest";
-import type { Files } from "#test/rehearse";
+import { type Files, workspace } from "#test/rehearse";
 import type { StandInScript } from "#test/stand-in-model";
 import { agent, helpTest, patiently, project, runForReport } from "../cli/fixtures";
 
@@ -90,12 +90,47 @@ it("refuses to write any report over the baseline, by whatever path", async () =
   expect(space.read("main.json")).toBe(baseline);
 });
 
-it("takes for `latest` no run that a comparison found worse, even one without the gate", async () => {
+it("does not pass a run that has just failed when it is tried again with the gate and `latest`", async () => {
   const space = await withBaseline();
-  const latest = ["--baseline", "latest", ...broken];
-  expect((await space.rehearse(["run", ...latest])).code).toBe(1);
-  expect((await space.rehearse(["run", ...latest, "--gate", "regression"])).code).toBe(1);
+  expect((await space.rehearse(["run", ...broken])).code).toBe(1);
+  expect(
+    (await space.rehearse(["run", ...broken, "--baseline", "latest", "--gate", "regression"])).code,
+  ).toBe(1);
 });
+
+it("takes for `latest` no run that was seen to fall, in a suite that has never passed", async () => {
+  const space = await withBaseline(
+    suite({ tests: [...tests, helpTest("unmet", { checks: [{ says: "refund" }] })] }),
+  );
+  const latest = ["run", "--baseline", "latest", ...broken];
+  await space.rehearse(latest);
+  expect((await space.rehearse([...latest, "--gate", "regression"])).code).toBe(1);
+});
+
+it("does not answer a failed run by resuming an older one", async () => {
+  let hangs = true;
+  const space = await project(suite(), {
+    agent: ({ body }) => (hangs ? new Promise(() => {}) : body.model === "broken" ? "No." : "I can help."),
+  });
+  const running = space.start(["run"]);
+  await vi.waitUntil(() => space.model.requests.length > 0, patiently);
+  running.process.kill("SIGKILL");
+  await running.exit;
+  hangs = false;
+  expect((await space.rehearse(["run", ...broken])).code).toBe(1);
+  expect((await space.rehearse(["run", "--resume"])).code).toBe(1);
+});
+
+it.each(["process.exitCode = 0", "process.exit(0)"])(
+  "fails an agent whose exit handler runs %s",
+  async (handler) => {
+    const space = workspace({
+      ...suite({ agent: { type: "module", file: "agent.mjs" } }),
+      "agent.mjs": `process.on("exit", () => { ${handler} }); export default () => "No.";`,
+    });
+    expect((await space.rehearse(["run"])).code).toBe(1);
+  },
+);
 
 it("shows the report that it is given, and never another run in its place", async () => {
   const space = await withBaseline({ ...suite(), "other.yaml": { agent, tests: [helpTest("other")] } });

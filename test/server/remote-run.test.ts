@@ -145,3 +145,21 @@ it("names a missing, wrong or read-only key, and a server that is not there, wit
   await server.stop();
   expect(await space.rehearse(remotely)).toMatchObject(refused(`Cannot reach ${server.url}`));
 });
+
+it("follows up a collapse against a baseline from another machine, and fetches the extra trials", async () => {
+  const model = await startStandInModel({
+    agent: ({ body }) => (body.model === "broken" ? "No." : "I can help."),
+  });
+  onTestFinished(model.close);
+  const suite = { agent: { type: "openai", model: "m" }, repeat: 2, tests: [asking("steady")] };
+  const { space, remotely } = await remoteProject({ "rehearse.yaml": suite }, { OPENAI_BASE_URL: model.url });
+  await space.rehearse(["run", "--json", "main.json"]);
+  const gate = ["--baseline", "main.json", "--gate", "regression"];
+  expect((await space.rehearse([...remotely, ...gate, "--model", "broken", "--json", "r.json"])).code).toBe(
+    1,
+  );
+  expect(JSON.parse(space.read("r.json"))).toMatchObject({
+    trials: { length: 2 },
+    follow_up_trials: { length: 6 },
+  });
+});

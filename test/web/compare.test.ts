@@ -37,6 +37,20 @@ test("two runs chosen in the list are compared: the verdict, the prompt's change
   await see(page.getByRole("row", { name: "issue_refund: wrong amount" }), /gone[\s\S]+10 → 0/);
 });
 
+test("a test that was followed up says so, and its extra trials open", async () => {
+  const { server, agent } = await serveDesk();
+  const before = await runToEnd(server, agent, { repeat_count: 2 });
+  await setPrompt(server, agent, hastyPrompt);
+  const after = await runToEnd(server, agent, { repeat_count: 2, baseline: before.id, gate: "regression" });
+  const page = await openDashboard(server, `/runs/${after.id}`);
+  await page.getByRole("button", { name: "Refunds a broken kettle" }).click();
+  const followUp = page.getByRole("region", { name: "Follow-up" });
+  await see(followUp, "its fall from 2/2 is confirmed");
+  await expectAccessible(page);
+  await followUp.getByRole("link", { name: "Trial 3, failed" }).click();
+  await see(page.getByRole("main"), "Trial 3, a follow-up that is in no rate");
+});
+
 test("by default the latest run is set against the one before, with what could have been missed", async () => {
   const { server, agent } = await serveDesk();
   const before = await runToEnd(server, agent, { repeat_count: 5 });

@@ -1,2 +1,23 @@
 /** A run's code is that of its verdict. */
 export const exitCodes = { passed: 0, failed: 1, refused: 2, inconclusive: 3 } as const;
+
+/**
+ * A module agent shares this process. Its code, or a library's, may call `process.exit(0)` or reset the exit code
+ * in an exit handler, and neither may read as a pass. So the process ends as inconclusive until the function that
+ * this returns ends it with another code.
+ */
+export function guardExitCode(): (code: number) => never {
+  let settled: number = exitCodes.inconclusive;
+  const exit = process.exit.bind(process);
+  process.exit = () => {
+    // Added last, so that it comes after every other handler.
+    process.on("exit", () => {
+      process.exitCode = settled;
+    });
+    return exit(settled);
+  };
+  return (code) => {
+    settled = code;
+    return process.exit();
+  };
+}

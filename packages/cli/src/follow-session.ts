@@ -47,9 +47,8 @@ function waitFor(session: Session): Promise<Results[] | Interruption> {
     const onSignal = (signal: NodeJS.Signals) =>
       end({ cause: "Interrupted.", exitCode: 128 + constants.signals[signal] });
 
-    // An agent's code in this process may call process.exit(0), which must not read as a pass.
+    // An agent's code in this process may call process.exit.
     function onExit(): void {
-      process.exitCode = exitCodes.inconclusive;
       print(["The process was ended in mid-run. `rehearse run --resume` finishes the run."], process.stderr);
     }
 

@@ -14,7 +14,7 @@ import { runsCommand } from "./commands/runs";
 import { serveCommand } from "./commands/serve";
 import { showCommand } from "./commands/show";
 import { validateCommand } from "./commands/validate";
-import { exitCodes } from "./exit-codes";
+import { exitCodes, guardExitCode } from "./exit-codes";
 import { keepHeapLean } from "./lean-heap";
 
 // Each declares its options and loads its work only when it is called, which keeps start-up quick.
@@ -60,6 +60,10 @@ const program = new Command("rehearse")
   .exitOverride()
   .addHelpText("after", "\nExit codes: 0 passed, 1 failed, 2 bad input or usage, 3 inconclusive.");
 for (const declare of commands) declare(program);
+let endRun: ReturnType<typeof guardExitCode> | undefined;
+program.hook("preAction", (_program, command) => {
+  if (command.name() === "run") endRun = guardExitCode();
+});
 
 try {
   await program.parseAsync();
@@ -73,8 +77,9 @@ try {
 }
 
 // An agent's module may have left a timer or a socket open, which would keep the process alive for good.
-if (program.args[0] === "run") {
+if (endRun) {
+  const exitCode = Number(process.exitCode ?? exitCodes.inconclusive);
   const flushed = (stream: NodeJS.WriteStream) => new Promise((resolve) => stream.write("", resolve));
   await Promise.all([process.stdout, process.stderr].map(flushed));
-  process.exit();
+  endRun(outputFault ? exitCodes.refused : exitCode);
 }

@@ -4,7 +4,7 @@ import type { Plan } from "#core/plan";
 import { planRejudging } from "#core/rejudge";
 import { hasStore } from "#local/open-store";
 import { loadPlan, loadReport } from "#pipeline/frozen";
-import { latestBaseline } from "#pipeline/latest-baseline";
+import { type BaselineWanted, latestBaseline } from "#pipeline/latest-baseline";
 import type { Store } from "#pipeline/ports";
 import type { RunRequest } from "#pipeline/start-run";
 import { withStore } from "./data-directory";
@@ -46,7 +46,11 @@ export async function prepareRuns(
   const testIds = variants[0]?.plan.tests.map(({ id }) => id) ?? [];
   const earlier =
     flags.baseline === "latest"
-      ? await readLatestBaseline(directory, origin.suite, testIds, variants[0]?.plan.environment)
+      ? await readLatestBaseline(directory, origin.suite, {
+          testIds,
+          environment: variants[0]?.plan.environment,
+          isGate,
+        })
       : flags.baseline &&
         (await readComparable(flags.baseline, { dataDir: directory, server: flags.server }));
   const baseline = earlier ? { report: earlier, is_gate: isGate } : undefined;
@@ -66,9 +70,13 @@ export async function prepareRuns(
   };
 }
 
-async function readLatestBaseline(directory: string, suite: string, testIds: string[], environment?: string) {
+async function readLatestBaseline(
+  directory: string,
+  suite: string,
+  wanted: Omit<BaselineWanted, "isOfAgent">,
+) {
   const find = (store: Store) =>
-    latestBaseline(store, { testIds, environment, isOfAgent: (run) => run.origin.suite === suite });
+    latestBaseline(store, { ...wanted, isOfAgent: (run) => run.origin.suite === suite });
   const report = hasStore(directory) && (await withStore(directory, find));
   if (report) return comparableSchema.parse(report);
   throw new Refusal(

@@ -78,7 +78,11 @@ async function findRuns(table: Table, suite: string, id: string | undefined): Pr
     if (run.origin.suite === suite && run.owner !== "serve") runs.push(run);
   }
   const [latest] = runs;
-  const byDefault = wasCutShort(latest) ? latest : (runs.find((run) => !run.result) ?? latest);
+  // Finishing an older run must not take the place of a verdict against the agent as it is now.
+  const byDefault =
+    wasCutShort(latest) || latest?.result?.verdict === "failed"
+      ? latest
+      : (runs.find((run) => !run.result) ?? latest);
   const chosen = id ? runs.find((run) => run.id === id) : byDefault;
   return runs.filter((run) => chosen && run.owner === chosen.owner).reverse();
 }

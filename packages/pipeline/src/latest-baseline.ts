@@ -11,6 +11,8 @@ const ENOUGH_COVERAGE = 0.8;
 export interface BaselineWanted {
   testIds: string[];
   environment: string | undefined;
+  /** The comparison will decide the run. */
+  isGate: boolean;
   isOfAgent(run: Run): boolean;
 }
 
@@ -37,16 +39,21 @@ async function eligibleRuns({ table }: Store, wanted: BaselineWanted): Promise<R
   );
 }
 
-/** What "latest" means: the newest eligible run that has about as many of these tests as any, so not a try of one. */
+/**
+ * What "latest" means: the newest eligible run that has about as many of these tests as any, so not a try of one.
+ * The gate prefers one that passed, or adding the gate to a command that had just failed would make it pass.
+ */
 export async function latestBaseline(store: Store, wanted: BaselineWanted): Promise<Report | undefined> {
   const ids = new Set(wanted.testIds);
+  const isPreferred = ({ result }: Run) => !wanted.isGate || result?.verdict === "passed";
   const weighed: { run: Run; covers: number }[] = [];
   for (const run of (await eligibleRuns(store, wanted)).slice(0, RUNS_WEIGHED)) {
     const covers = (await loadScores(store.blobs, run)).filter(([id]) => ids.has(id)).length;
     weighed.push({ run, covers });
-    if (covers >= ENOUGH_COVERAGE * ids.size) break;
+    if (covers >= ENOUGH_COVERAGE * ids.size && isPreferred(run)) break;
   }
   const best = Math.max(...weighed.map(({ covers }) => covers));
-  const chosen = weighed.find(({ covers }) => covers >= ENOUGH_COVERAGE * best);
+  const fit = weighed.filter(({ covers }) => covers >= ENOUGH_COVERAGE * best);
+  const chosen = fit.find(({ run }) => isPreferred(run)) ?? fit[0];
   return chosen && loadReport(store.blobs, chosen.run);
 }

@@ -34,7 +34,12 @@ export async function findBaseline(
   };
   const report =
     baseline === "latest"
-      ? await latestBaseline(store, { testIds, environment: environment ?? undefined, isOfAgent })
+      ? await latestBaseline(store, {
+          testIds,
+          environment: environment ?? undefined,
+          isOfAgent,
+          isGate: Boolean(gate),
+        })
       : await readComparable(store, baseline, "baseline");
   return report && { report: comparableSchema.parse(report), is_gate: gate === "regression" };
 }

@@ -3,6 +3,7 @@ import { gatedPlan, playPlan } from "#test/gated-runs";
 import { planOf } from "#test/scripted-engine";
 import { seededRandom } from "#test/seeded";
 import { sumCounts, totalOf } from "../outcomes";
+import { compareRuns } from "./compare-runs";
 
 const RUNS = 1000;
 const tests = (count: number, rate: number) => new Array<number>(count).fill(rate);
@@ -14,15 +15,21 @@ function simulate(label: string, before: number[], after: number[], repeats: num
   const draw = (rate = 0) => (random() < rate ? "p" : "f");
   const plan = planOf(before.length, repeats);
   const shares = { passed: 0, failed: 0, inconclusive: 0 };
-  let extra = 0;
+  let [extra, foundAlone, lost] = [0, 0, 0];
   for (let run = 0; run < RUNS; run++) {
     const baseline = before.map((rate) => Array.from({ length: repeats }, () => draw(rate)).join(""));
-    const report = playPlan(gatedPlan(plan, baseline), (test) => draw(after[test]));
+    const gated = gatedPlan(plan, baseline);
+    const report = playPlan(gated, (test) => draw(after[test]));
+    const isFoundAlone = gated.baseline && compareRuns(gated.baseline.report, report).verdict === "regressed";
+    if (isFoundAlone) foundAlone += 1;
+    if (isFoundAlone && report.verdict !== "failed") lost += 1;
     shares[report.verdict] += 1;
     extra += totalOf(sumCounts(report.tests.flatMap((test) => test.follow_up ?? [])));
   }
   const figures = {
     failed: shares.failed / RUNS,
+    foundAlone: foundAlone / RUNS,
+    lost: lost / RUNS,
     notPassed: 1 - shares.passed / RUNS,
     extra: extra / (RUNS * before.length * repeats),
   };
@@ -60,7 +67,9 @@ it.each([
   },
 );
 
-it("fails 10 of 50 tests falling from 95% to 60% as often as the comparison alone finds them", () => {
+it("fails 10 of 50 tests falling from 95% to 60% whenever the comparison alone finds them", () => {
   const dropped = [...tests(10, 0.6), ...tests(40, 0.95)];
-  expect(simulate("A broad drop", tests(50, 0.95), dropped, 5).failed).toBeGreaterThanOrEqual(0.8);
+  const { failed, lost } = simulate("A broad drop", tests(50, 0.95), dropped, 5);
+  expect(failed).toBeGreaterThanOrEqual(0.8);
+  expect(lost).toBe(0);
 });

@@ -25,7 +25,7 @@ export const verdictWords: Record<TestComparison["verdict"], string> = {
 
 /** What a test's row says of it. */
 export function testVerdictWord(test: TestComparison): string {
-  if (test.follow_up === "confirmed") return "regressed, confirmed";
+  if (test.follow_up === "confirmed") return "regressed on follow-up";
   if (fellUnnamed(test)) return "fell, not singled out";
   return test.verdict === "no_change_detected" ? "within noise" : verdictWords[test.verdict];
 }

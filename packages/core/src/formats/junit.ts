@@ -2,8 +2,8 @@ import type { Report, TestReport, Verdict } from "../report";
 import { trialId } from "../trial-id";
 import { oneLine, plainText } from "./plain-text";
 import { followUpTrials, type Results } from "./results";
-import { testHeadline, testNotes, verdictReason } from "./verdict-wording";
-import { clusterLabel, elapsedMs, troubles } from "./wording";
+import { rowSummary, testHeadline, testNotes, verdictReason } from "./verdict-wording";
+import { clusterLabel, elapsedMs } from "./wording";
 
 interface Case {
   name: string;
@@ -48,7 +48,7 @@ function casesOf(report: Report): Case[] {
   const cases = tests.map((test, index) => {
     const headline = testHeadline(report, test);
     const notes = testNotes(report, test);
-    const message = `${headline}: ${[...notes, ...troubles(test)].join("; ")}`;
+    const message = `${headline}: ${rowSummary(report, test)}`;
     const extra = followUpTrials(run, index, test)
       .slice(0, 1)
       .map((key) => `  rehearse show ${trialId(key)}`);

@@ -2,7 +2,7 @@ import type { Report, TestReport, Verdict } from "../report";
 import { comparisonMarkdown } from "./comparison-markdown";
 import { escapeMarkdown, factList, leftOut } from "./markdown-text";
 import { illustrate, type Results } from "./results";
-import { testNotes, verdictReason } from "./verdict-wording";
+import { rowSummary, verdictReason } from "./verdict-wording";
 import {
   clusterHeading,
   exampleFacts,
@@ -11,7 +11,6 @@ import {
   rateHeading,
   runFacts,
   testTitle,
-  troubles,
   worstFirst,
 } from "./wording";
 
@@ -41,7 +40,7 @@ export async function* writeMarkdown(results: Results): AsyncGenerator<string> {
 function row(report: Report, test: TestReport): string {
   const { score, rate, interval } = figuresOf(test);
   const badge = test.badge ? `${badgeMarks[test.badge]} ${test.badge}` : "-";
-  const wrong = escapeMarkdown([...testNotes(report, test), ...troubles(test)].join("; "), 300);
+  const wrong = escapeMarkdown(rowSummary(report, test), 300);
   const cells = [escapeMarkdown(testTitle(test), 200), test.verdict, score, rate, interval, badge, wrong];
   return `| ${cells.join(" | ")} |\n`;
 }

@@ -2,7 +2,7 @@ import { ownRateVerdict } from "../gate";
 import { totalOf } from "../outcomes";
 import type { Report, TestReport } from "../report";
 import { comparisonReason } from "./comparison-wording";
-import { counted, grouped, percent, score, tally } from "./wording";
+import { counted, grouped, percent, score, tally, troubles } from "./wording";
 
 const STOPPED = "The run stopped before it could decide.";
 
@@ -74,22 +74,26 @@ export function followUpNote({ follow_up: extra, baseline }: TestReport): string
   return `Follow-up: in ${counted(totalOf(counts), "extra trial")} (${tally(counts)}), its ${fall} ${followUpEndings[result]}`;
 }
 
+function regressionNote(test: TestReport): string | undefined {
+  const { verdict, baseline, badge, pass_rate, min_pass_rate, follow_up } = test;
+  const earlier = baseline ? `the baseline's ${score(baseline)}` : "the baseline";
+  if (verdict === "failed") {
+    const followUpSaysIt = follow_up?.result === "confirmed" && follow_up.outcomes !== "";
+    return followUpSaysIt
+      ? undefined
+      : `Its planned trials fell from ${earlier} by more than chance explains`;
+  }
+  const looksWrong = verdict === "passed" && (badge === "red" || (pass_rate ?? 0) < min_pass_rate);
+  return looksWrong ? `Passes because it is not shown to be worse than ${earlier}` : undefined;
+}
+
 /** Why a test has its verdict, where its own figures would not tell a reader. */
 export function gateNote({ settings: { stopping } }: Report, test: TestReport): string | undefined {
-  const { verdict, gate, baseline, badge, pass_rate, min_pass_rate } = test;
-  const bar = `min_pass_rate of ${percent(min_pass_rate)}`;
-  const isRateTheGate = !gate && stopping.kind === "fixed";
+  const bar = `min_pass_rate of ${percent(test.min_pass_rate)}`;
+  const isRateTheGate = !test.gate && stopping.kind === "fixed";
   if (!isRateTheGate && ownRateVerdict(test) === "failed") return `Below its own ${bar}`;
-  if (gate) {
-    const earlier = baseline ? `the baseline's ${score(baseline)}` : "the baseline";
-    if (verdict === "failed")
-      return test.follow_up?.result === "confirmed" && test.follow_up.outcomes
-        ? undefined
-        : `Fell from ${earlier} by more than chance explains`;
-    const looksWrong = verdict === "passed" && (badge === "red" || (pass_rate ?? 0) < min_pass_rate);
-    return looksWrong ? `Passes because it is not shown to be worse than ${earlier}` : undefined;
-  }
-  if (verdict !== "passed" || badge !== "red") return undefined;
+  if (test.gate) return regressionNote(test);
+  if (test.verdict !== "passed" || test.badge !== "red") return undefined;
   return stopping.kind === "fixed"
     ? `Passes because it meets its ${bar}`
     : `Passes because it proved nearer ${percent(stopping.reliable)} than ${percent(stopping.unreliable)}`;
@@ -98,4 +102,10 @@ export function gateNote({ settings: { stopping } }: Report, test: TestReport): 
 /** All that a test's row says beside its figures and its clusters. */
 export function testNotes(report: Report, test: TestReport): string[] {
   return [gateNote(report, test), followUpNote(test)].filter((note) => note !== undefined);
+}
+
+/** A row's notes and clusters on one line. That may be cut short, so a pass starts with why, and the rest with what went wrong. */
+export function rowSummary(report: Report, test: TestReport): string {
+  const [notes, wrong] = [testNotes(report, test), troubles(test)];
+  return (test.verdict === "passed" ? [...notes, ...wrong] : [...wrong, ...notes]).join("; ");
 }

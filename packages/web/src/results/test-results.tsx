@@ -1,15 +1,7 @@
 import { SearchX } from "lucide-react";
 import { useMemo } from "react";
-import { followUpNote, gateNote, testHeadline, testNotes } from "#core/formats/verdict-wording";
-import {
-  counted,
-  figuresOf,
-  rateHeading,
-  score,
-  testTitle,
-  troubles,
-  worstFirst,
-} from "#core/formats/wording";
+import { followUpNote, gateNote, rowSummary, testHeadline } from "#core/formats/verdict-wording";
+import { counted, figuresOf, rateHeading, score, testTitle, worstFirst } from "#core/formats/wording";
 import type { Report, TestReport } from "#core/report";
 import { fold } from "#core/wording";
 import { RateBadge, toneOfRate, Verdict } from "../ui/badge";
@@ -48,8 +40,10 @@ function TestClusters({ report, test }: { report: Report; test: TestReport }) {
       {more}
       {test.follow_up?.outcomes && (
         <section className={styles.share} aria-label="Follow-up">
-          <p>{followUpNote(test)}. These trials are in no rate.</p>
-          <TrialStrip {...where} from={test.outcomes.length} outcomes={test.follow_up.outcomes} />
+          <div className={styles.shareHead}>
+            <p>{followUpNote(test)}. These trials are in no rate.</p>
+            <TrialStrip {...where} from={test.outcomes.length} outcomes={test.follow_up.outcomes} />
+          </div>
         </section>
       )}
     </div>
@@ -77,9 +71,7 @@ function testColumns(
       heading: "What went wrong",
       width: "minmax(0, 4fr)",
       secondary: true,
-      cell: (test) => (
-        <bdi className="truncate muted">{[...testNotes(report, test), ...troubles(test)].join("; ")}</bdi>
-      ),
+      cell: (test) => <bdi className="truncate muted">{rowSummary(report, test)}</bdi>,
     },
     {
       heading: "Passed",
