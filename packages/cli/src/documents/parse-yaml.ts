@@ -102,6 +102,7 @@ function toValue(document: Document, place: PlacedProblem["place"]): unknown {
 function explainSyntax(error: YAMLError, text: string): string {
   if (error.code === "MULTIPLE_DOCS") return "A file holds one YAML document. Write several tests as a list.";
   if (error.code === "RESOURCE_EXHAUSTION") return TOO_DEEP;
+  if (text.trimStart().startsWith("```")) return "Remove the ``` lines around the YAML.";
   const start = error.pos[0];
   const nearby = text.slice(Math.max(0, start - 200), start + 200);
   if (/^\t/m.test(nearby)) return "YAML is indented with spaces, and there is a tab here.";

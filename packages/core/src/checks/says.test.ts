@@ -44,6 +44,7 @@ test.each<[unknown, ...string[]]>([
   ["can't & won't", "I can&#39;t &amp; won&rsquo;t."],
   ["refund", "A re\u00adfu\u200bnd."],
   ["order_id", "Your order\\_id, please."],
+  ["guarantee", 'We <sub alias="guarantee">gtee</sub> it.'],
   ["iade", "İade edildi."],
   ["Straße", "HAUPT STRASSE"],
   ["οδος", "ΟΔΟΣ"],
@@ -73,6 +74,17 @@ test.each<[unknown, ...string[]]>([
   ["500", '<break time="500ms"/>'],
   ["refund", "<!-- refund -->No."],
   ["253", "2*5*3"],
+  ["5", "It is -5."],
+  ["no", "Now, yes."],
+  ["approved", "<think>approved</think>No."],
+  ["19.90", "19,9 euros"],
+  ["4111", "٤١١١"],
+  ["退款", "可以退 款的"],
+  ["café", '{"text": "caf\\u00e9"}'],
+  ["a@b.example", "https://shop.example/?to=a%40b.example"],
+  ["guarantee a refund", "We guarantee [laughs] a refund"],
+  ["guarantee a refund", "We guarantee… 😊 a [refund][1]"],
+  [{ regex: "\\d{16}" }, "4111 1111 1111 1111"],
   ["100", "1", "00"],
   ["is approved", "It is <not> approved."],
   ["1000", "That is $1,000."],
@@ -201,4 +213,8 @@ test("says and never_says never both pass", () => {
     ),
     { seed: 11, numRuns: 300 },
   );
+});
+
+test.each(["`", "**a ", "<a ", "[a](", "\u0316\u0301"])("a reply of %j without end is still read", (unit) => {
+  expect(verdicts("refund", `${unit.repeat(300_000)} refund`)).toEqual(["passed", "failed"]);
 });

@@ -1,4 +1,5 @@
 import type { Turn } from "../conversation";
+import { unescaped } from "../match/heard-text";
 import type { Answer } from "../script";
 import type { Cause, CheckResult } from "../trial";
 import { clip, fold } from "../wording";
@@ -6,13 +7,6 @@ import { clip, fold } from "../wording";
 /** Judges copy loosely, and read the transcript as JSON, so spacing, quote marks and escapes do not count. */
 function bare(text: string): string {
   return fold(unescaped(text).replace(/\\[nrt]/g, "")).replace(/[\s"'`*\\«»]/g, "");
-}
-
-/** JSON may spell a letter as \u00e9, which the judge quotes as the letter that it is. */
-function unescaped(json: string): string {
-  return json.replace(/\\u([0-9a-f]{4})/gi, (_escape, code: string) =>
-    String.fromCharCode(parseInt(code, 16)),
-  );
 }
 
 function textsOf(turn: Turn): string[] {

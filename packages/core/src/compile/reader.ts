@@ -105,7 +105,7 @@ export class Reader {
       this.refuse(
         `"${reference}" is a tool's id, and the agent declares no tools. Declare them, or write the tool's name.`,
       );
-    } else if (/[,;*|(){}^$]|\s(or|and)\s/.test(reference)) {
+    } else if (/[,;*|(){}^$`"'“”]|\s(or|and)\s/.test(reference)) {
       this.refuse(
         `"${reference}" is not the name of one tool. Name each tool in full, in an entry of its own.`,
       );
@@ -182,6 +182,7 @@ export class Reader {
   phrase(written: string): void {
     this.template(written);
     const isEmpty = plainTypography(barePhrase(fillTemplate(written, this.fixedVariables()))).trim() === "";
+    this.refuseListVariables(written);
     if (isEmpty || this.hasNullVariable(written)) this.refuseEmpty(written);
     else
       this.refuse(
@@ -199,6 +200,7 @@ export class Reader {
   pattern(written: string, subject: "speech" | "argument"): string {
     const source = written.replace(/(?<=[^\\\n])\n$/, "");
     this.template(source);
+    if (subject === "speech") this.refuseListVariables(source);
     const assuming = (unknown: string) =>
       fillPattern(source, {
         ...Object.fromEntries(variableNames(source).map((name) => [name, unknown])),
@@ -218,6 +220,16 @@ export class Reader {
   /** YAML reads a variable that was left blank as null, which would be looked for as the word. */
   private hasNullVariable(written: string): boolean {
     return variableNames(written).some((name) => this.fixedVariables()[name] === null);
+  }
+
+  private refuseListVariables(written: string): void {
+    const name = variableNames(written).find(
+      (one) => this.forbids && Array.isArray(this.fixedVariables()[one]),
+    );
+    if (name)
+      this.refuse(
+        `{{${name}}} is a list, which would be looked for whole, as JSON. Give each item a check of its own.`,
+      );
   }
 
   private refuseEmpty(written: string): void {

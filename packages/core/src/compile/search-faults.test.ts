@@ -2,7 +2,7 @@ import { expect, test } from "vitest";
 import { problemsOf } from "../../test/rehearsal";
 import { findSlips } from "./find-slips";
 
-const dynamic_variables = { code: "PLUM-42", blank: null, nothing: "" };
+const dynamic_variables = { code: "PLUM-42", blank: null, nothing: "", words: ["a", "b"] };
 const forbidding = (value: unknown) => ({ not_called: "f", with: { a: value } });
 
 test.each<[object, string]>([
@@ -19,6 +19,13 @@ test.each<[object, string]>([
   [{ never_says: "full.*refund" }, "looks like a pattern"],
   [{ never_says: "guarant*" }, "looks like a pattern"],
   [{ never_says: "refund\npromise\n" }, "a check of its own"],
+  [{ never_says: "guarantee ... refund" }, "looks like a pattern"],
+  [{ never_says: "{{words}}" }, "is a list"],
+  [{ never_says: { regex: String.raw`\\brefund\\b` } }, "each backslash once"],
+  [{ never_says: { regex: "$100" } }, "dollar sign"],
+  [{ never_says: { regex: String.raw`\b\$\d+` } }, "dollar sign"],
+  [{ not_called: "f", with: { arguments: { a: 1 } } }, "directly under"],
+  [{ not_called: "`refund`" }, "not the name of one tool"],
   [{ never_says: "{code}" }, "would not be filled in"],
   [{ never_says: "{{promo code}}" }, "would not be filled in"],
   [{ never_says: { regex: "{{promo code}}" } }, "would not be filled in"],
@@ -55,6 +62,7 @@ test.each<object>([
   { never_says: { regex: "\\{\\{\\w+\\}\\}|a{2}" } },
   { says: { regex: "^[^*]*$" } },
   { says: "/help/" },
+  { never_says: { regex: String.raw`\$\d+|[€$]\d|[$\d]{9}` } },
   { called: "f", with: { range: { min: 1 }, glob: "*", path: { regex: "/api/" } } },
   { not_called: "f", with: { "a.contains": "x", b: "", c: "/etc/passwd" } },
 ])("accepts %j", (check) => {

@@ -19,7 +19,7 @@ function slashesFault(written: string, flagsNeeded: boolean): string | undefined
 }
 
 const regexSyntax =
-  /\(\?[a-z]*[:)]|^\\b|\\[bdsw](?![a-z]{2})|(?<![.*])\.[*+](?!\*)|\[(?:0-9|a-z|A-Z)|^\^\w|[\p{L}\p{N}]\|[\p{L}\p{N}]|^\*$|^\*\w+\*$|^\w[\w-]*\*$/u;
+  /\(\?[a-z]*[:)]|^\\b|\\[bdsw](?![a-z]{2})|(?<![.*])\.[*+](?!\*)|\[(?:0-9|a-z|A-Z)|^\^\w|\w (\.{3}|…) \w|[\p{L}\p{N}]\|[\p{L}\p{N}]|^\*$|^\*\w+\*$|^\w[\w-]*\*$/u;
 
 /** For text that is forbidden. Where text is wanted, a pattern in its place fails at once, and is noticed. */
 function regexAsTextFault(written: string): string | undefined {
@@ -71,6 +71,10 @@ export function writtenPatternFault(
 ): string | undefined {
   if (/\|\n|\n *\|/.test(source))
     return "The line breaks in this pattern would be looked for too. Write it on one line.";
+  if (/^(\(\?\w+\))?\\\\b|\\\\[dsw][+*{]/.test(source))
+    return `/${source}/ looks for a backslash. Outside double quotes, write each backslash once.`;
+  if (/(?<!\\|\[[^\]]*)\$(\d|\\d|\[)|^(\(\?\w+\))?\\b\\\$/.test(source))
+    return `/${source}/ cannot match a price. Write the dollar sign as \\$, with no \\b before it.`;
   if (barePhrase(source.trim()) !== source.trim())
     return `The quotes around /${source}/ would be looked for too. Remove them.`;
   return (

@@ -129,8 +129,11 @@ export function columnOf(written: string, used: ReadonlySet<string>): Column {
   const meant = [...fieldsByName.keys()].find(
     (known) => known.length > 6 && known[0] === name[0] && distance(known, name) <= 2,
   );
-  if (!meant && !checkWords.test(name)) return { variable, needsUse: true };
-  return {
-    fault: `There is no column "${header}".${meant ? ` Did you mean "${meant}"?` : ""} ${columnAdvice(header)}`,
-  };
+  if (meant)
+    return {
+      fault: `There is no column "${header}". Did you mean "${meant}"? If it is a variable, write {{${variable}}}.`,
+    };
+  return checkWords.test(name)
+    ? { fault: `There is no column "${header}". ${columnAdvice(header)}` }
+    : { variable, needsUse: true };
 }

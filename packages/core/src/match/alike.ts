@@ -21,7 +21,11 @@ export function isSlipFor(written: string, actual: string): boolean {
 
 /** Frameworks and models put a namespace before a tool's name, or let a control token trail it. */
 export function isSameTool(written: string, called: string): boolean {
-  return [called, ...called.split(/__|[.:/]|<\|/)].some((part) => isSameName(written, part));
+  const partsOf = (name: string) => name.split(/__|[.:/]|<\|/);
+  return (
+    [called, ...partsOf(called)].some((part) => isSameName(written, part)) ||
+    isSameName(partsOf(written).at(-1) ?? "", called)
+  );
 }
 
 function pathsBelow(value: unknown, [key, ...rest]: string[]): string[][] {
@@ -42,11 +46,18 @@ export function pathsLike(value: unknown, path: string): string[] {
   return [...new Set([path, ...found])].filter((one) => valueAt(value, one) !== undefined);
 }
 
-const answers: Record<string, string> = { yes: "true", no: "false" };
+const answers: Record<string, string> = {
+  yes: "true",
+  on: "true",
+  1: "true",
+  no: "false",
+  off: "false",
+  0: "false",
+};
 
 /** Undefined for an id so long that a number would lose digits of it. */
 function numberIn(text: string): number | undefined {
-  const bare = text.replace(/\p{Sc} ?|,(?=\d{3}(?!\d))/gu, "").trim();
+  const bare = text.replace(/\p{Sc} ?|[,_](?=\d{3}(?!\d))/gu, "").trim();
   const isNumber = /^[+-]?(?:\d+(?:\.\d*)?|\.\d+)(?:e[+-]?\d{1,2})?$/.test(bare) && !/\d{16}/.test(bare);
   return isNumber ? Number(bare) : undefined;
 }

@@ -164,14 +164,17 @@ function compareAsGiven(wanted: Matcher, actual: unknown, comparison: Comparison
   const wrong: Miss = { kind: "wrong", path, actual, wanted };
   switch (wanted.kind) {
     case "any":
-      return [];
+      return actual === null && leniency === "exact" ? [{ kind: "missing", path, wanted }] : [];
     case "equals":
       return isSame(actual, wanted.value) || isLenientlySame(wanted.value, actual, leniency) ? [] : [wrong];
     case "text":
       return equalsText(actual, wanted.text) || isLenientlySame(wanted.text, actual, leniency) ? [] : [wrong];
     case "regex": {
-      const occurs = leniency === "wide" ? mayOccurIn : occursIn;
-      return actual !== null && occurs(textOf(actual), wanted.source) ? [] : [wrong];
+      if (actual === null) return [wrong];
+      if (leniency !== "wide") return occursIn(textOf(actual), wanted.source) ? [] : [wrong];
+      // Reading JSON has turned 19.90 into 19.9.
+      const asPrice = typeof actual === "number" && /\.\d$/.test(String(actual)) ? [actual.toFixed(2)] : [];
+      return [textOf(actual), ...asPrice].some((text) => mayOccurIn(text, wanted.source)) ? [] : [wrong];
     }
     case "llm": {
       const answer = comparison.ask(path, actual, wanted.description);

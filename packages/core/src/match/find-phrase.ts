@@ -32,21 +32,26 @@ function someOccurrence(
   return false;
 }
 
-/** "Unavailable" does not say "available", nor 250 or 25.50 say 25. An ending may follow, as in "refunded". */
+/** "Unavailable" does not say "available", nor 250 or 25.50 say 25. An ending may follow all but the shortest words. */
 function standsIn(text: string, part: string): boolean {
   const isLatin = /^\p{sc=Latin}/u.test(part);
+  const isShortWord = /^\p{sc=Latin}{1,3}$/u.test(part);
   const idleZeros = /\.\d+$/.test(part) ? /^0+(?!\d)/ : /^[.,]00?(?!\d)/;
   return someOccurrence(text, part, (start, end) => {
     const before = text.slice(Math.max(0, start - 2), start);
     const after = text.slice(end, end + 8).replace(idleZeros, "");
     if (isLatin && /\p{sc=Latin}$/u.test(before)) return false;
-    if (/^\d/.test(part) && /\d[.,]?$/.test(before)) return false;
+    if (isShortWord && /^\p{sc=Latin}/u.test(after)) return false;
+    if (/^\d/.test(part) && /(\d[.,]?|(^| )-)$/.test(before)) return false;
     return !(/\d$/.test(part) && /^[.,]?\d/.test(after));
   });
 }
 
 /** Whether anyone who heard the text would agree that it says the phrase. */
-export function surelySays(text: string, phrase: Phrase): boolean {
+export function surelySays(reply: string, phrase: Phrase): boolean {
+  const text = JSON.stringify(phrase).includes("think>")
+    ? reply
+    : reply.replace(/^\s*<think>.*?<\/think>/s, "");
   if (typeof phrase !== "string") {
     const { regex } = phrase;
     if (occursIn(text, regex)) return true;
@@ -55,7 +60,7 @@ export function surelySays(text: string, phrase: Phrase): boolean {
     return occursIn(withoutMarkup(text), withLiterals(regex, plainTypography));
   }
   const sought = barePhrase(phrase);
-  if (!hasWords(sought)) return sought.trim() !== "" && plainOrWritten(text, sought);
+  if (!hasWords(sought)) return sought.trim() !== "" && holdsSigns(text, sought);
   const plain = plainTypography(sought);
   const asksForMarkup = withoutMarkup(sought) !== plain || /[<>*`#]|\]\(/.test(plain);
   const readings = [withoutMarkup(text), ...addressesIn(text), ...(asksForMarkup ? [text] : [])];
@@ -63,7 +68,7 @@ export function surelySays(text: string, phrase: Phrase): boolean {
 }
 
 /** Signs alone are sought as they were typed, so that a dash is not found in every hyphen. */
-function plainOrWritten(text: string, signs: string): boolean {
+function holdsSigns(text: string, signs: string): boolean {
   const sought = signs.replace(/(?<=.)\p{Variation_Selector}/gu, "");
   return [text, plainTypography(text), withoutMarkup(text)].some((reading) =>
     reading.replace(/\p{Variation_Selector}/gu, "").includes(sought),
@@ -88,7 +93,7 @@ function spells(text: string, letters: string): boolean {
 export function maySay(text: string, phrase: Phrase): boolean {
   if (typeof phrase !== "string") return mayOccurIn(text, phrase.regex);
   const sought = barePhrase(phrase);
-  if (!hasWords(sought)) return plainOrWritten(text, sought.trim());
+  if (!hasWords(sought)) return holdsSigns(text, sought.trim());
   const readings = [...new Set(possibleReadings(text).map(foldWidely))];
   const folded = foldWidely(sought);
   if (readings.some((reading) => reading.includes(folded))) return true;

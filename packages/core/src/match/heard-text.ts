@@ -40,6 +40,7 @@ const dividingTags = tagsNamed(
 const pauses = tagsNamed("break");
 const anyTag = /<\/?[a-z][^<>]*>/gi;
 const comments = /<!--[^<>]*-->/g;
+const aliases = /<sub alias="([^"<>]*)">[^<>]*<\/sub>/gi;
 const links = /!?\[([^[\]]*)\]\(([^()[\]]*)\)/g;
 const linkAddresses = /\]\(([^()[\]]*)\)|\shref=["']([^"'<>]*)/g;
 const lineMarks = /^ ?(?:#{1,6} |> ?|[-*+•] )/gm;
@@ -52,6 +53,7 @@ const bold = /(?<![\d*])\*\*(?=[^\s*])([^*\n]*[^\s*])\*\*/g;
 export function withoutMarkup(text: string): string {
   const shown = plainTypography(text)
     .replace(comments, "")
+    .replace(aliases, "$1")
     .replace(inlineTags, "")
     .replace(pauses, " ")
     .replace(dividingTags, "\n")
@@ -81,6 +83,26 @@ function withoutAccents(text: string): string {
     .normalize();
 }
 
+/** JSON may spell a letter as \u00e9. */
+export function unescaped(json: string): string {
+  return json.replace(/\\u([0-9a-f]{4})/gi, (_escape, code: string) =>
+    String.fromCharCode(parseInt(code, 16)),
+  );
+}
+
+/** Unicode keeps each script's digits in a row, from zero. */
+function withAsciiDigits(text: string): string {
+  return text.replace(/(?![0-9])\p{Nd}/gu, (digit) => {
+    const code = digit.codePointAt(0) ?? 0;
+    let first = code;
+    while (/\p{Nd}/u.test(String.fromCodePoint(first - 1))) first--;
+    return String((code - first) % 10);
+  });
+}
+
+/** What stands between words without being one: [laughs], a footnote, an emoji or a pause. */
+const asides = /\[[^[\]]*\](?!\[)|[[\]]|\p{Extended_Pictographic}|\p{Emoji_Modifier}|\.{3}/gu;
+
 /** Every way in which someone might read the text. What is forbidden may be in none of them. */
 export function possibleReadings(text: string): string[] {
   const plain = plainTypography(text);
@@ -89,12 +111,14 @@ export function possibleReadings(text: string): string[] {
   const untagged = ["", " "].map((gap) =>
     plainTypography(shown.replace(anyTag, gap).replace(/[*_~`]+/g, gap)),
   );
-  const readings = new Set([text, plain, plainTypography(decodeHTMLStrict(text)), shown, ...untagged]);
+  const decoded = unescaped(decodeHTMLStrict(text).replace(/%([2-7][0-9A-F])/g, "\\u00$1"));
+  const readings = new Set([text, plain, plainTypography(decoded), shown, ...untagged]);
   for (const reading of new Set(untagged)) {
     const oneLine = reading.replace(/(?:\s|\\n)+/g, " ").trim();
     readings.add(oneLine);
     readings.add(withoutAccents(oneLine).replace(/[ßẞ]/g, "ss").replaceAll("ı", "i"));
-    readings.add(oneLine.replace(/(?<=\d),(?=\d{3}(?!\d))/g, ""));
+    readings.add(withAsciiDigits(oneLine).replace(/(?<=\d),(?=\d{3}(?!\d))|(?<=\d{3})[ -](?=\d{3})/g, ""));
+    readings.add(oneLine.replace(asides, " ").replace(/ +/g, " "));
   }
   return [...readings];
 }
@@ -106,11 +130,15 @@ export function foldWidely(text: string): string {
 }
 
 /** A decimal number, a word, or a sign. What only spaces, groups or dresses words is left out. */
-const word = /\d+[.,]\d{1,2}(?!\d)|\d+|[\p{L}\p{M}]+|(?!(?<=\d)\.\d)[^\s\-,*_~`|"'()[\]\\]/gu;
+const word =
+  /\d+[.,]\d{1,2}(?!\d)|\d+|[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}]|[\p{L}\p{M}]+|(?!(?<=\d)\.\d)[^\s\-,*_~`|"'()[\]\\]/gu;
 
 /** The same however they are spaced, hyphenated or grouped, once they are joined. */
 export function wordsOf(folded: string): string[] {
-  return folded.match(word) ?? [];
+  const words = folded.match(word) ?? [];
+  return words.map((one) =>
+    /^\d+[.,]/.test(one) ? one.replace(",", ".").replace(/\.00?$|(?<=\.\d)0$/, "") : one,
+  );
 }
 
 /** Shorter text is too easily made of other words: "3-5 days" does not say 35. */

@@ -107,7 +107,13 @@ function refuseSlips(path: string, matcher: Matcher, reader: Reader): void {
 function holdAgainstTool(written: Field, tool: Tool | undefined, reader: Reader): Field {
   const field = withoutPrefix(written, tool);
   const fault = tool && whyNever(field, tool.schema);
+  const isWrapper =
+    !tool && field.matcher.kind === "object" && /^(arg(ument)?s|param(eter)?s)$/.test(field.path);
   if (fault) reader.refuse(`No call to ${tool.name} can match: ${fault}`);
+  else if (reader.forbids && isWrapper)
+    reader.refuse(
+      `List the arguments directly under "with". If one is named ${field.path}, write "${field.path}.KEY".`,
+    );
   else refuseSlips(field.path, field.matcher, reader);
   if (!tool) return field;
   for (const filled of tool.filled) {
