@@ -60,6 +60,18 @@ test("a bad test errors alone, which ElevenLabs' clients see as failed and unkno
   ]);
 });
 
+test("a stored test whose check would be lost errors before the agent is asked", async () => {
+  const { server, model } = await serveWithModel();
+  const slips = [
+    { never_says: "help" },
+    { sucess_condition: "Refuses." },
+    { checks: [{ never_says: "/help/i" }] },
+  ];
+  for (const [index, slip] of slips.entries()) await addTest(server, helpful(`slip ${index}`, slip));
+  expect(await runToEnd(server, await addAgent(server))).toMatchObject({ outcomes: ["e", "e", "e"] });
+  expect(model.requests).toEqual([]);
+});
+
 test("trials are read in pages by test, status and cluster, and a report in each format", async () => {
   const { server, tests, run } = await mixedRun();
   const report = await server.json(`GET /v1/runs/${run.id}/report?page_size=2`);

@@ -59,7 +59,10 @@ it("takes no column of checks for a variable", () => {
   expect(problemsOf("criterium")).toEqual([
     'There is no column "criterium". Did you mean "criterion"? If it is a variable, write {{criterium}}.',
   ]);
-  expect(["pass criteria", "must not call", "passenger"].map((header) => problemsOf(header).length)).toEqual([
+  expect(readCases("message,pass criteria,must not call\nHi,Greets.,f").cases).toMatchObject([
+    { test: { success_condition: "Greets.", checks: [{ not_called: "f" }] } },
+  ]);
+  expect(["pass when", "must not offer", "passenger"].map((header) => problemsOf(header).length)).toEqual([
     1, 1, 0,
   ]);
 });
