@@ -43,7 +43,10 @@ const resultSchema = z
     return parts ? parts.map((part) => part.text).join("") : textOf(content ?? "");
   });
 
-const functionSchema = z.looseObject({ name: z.string().min(1), arguments: z.unknown().optional() });
+const functionSchema = z.looseObject({
+  name: z.string("Expected the name of the tool").min(1, "Expected the name of the tool"),
+  arguments: z.unknown().optional(),
+});
 
 const assistantSchema = z.object({
   role: z.literal("assistant"),

@@ -84,5 +84,5 @@ function unsaidNote(trial: LiveTrial): string {
   if (lines.length === 0) return "";
   const quoted = lines.slice(0, MOST_LINES_QUOTED).map((line) => show(clip(line, 80)));
   const more = lines.length - quoted.length;
-  return ` Unsaid in the script: ${quoted.join(", ")}${more > 0 ? ` and the last ${more}` : ""}.`;
+  return ` Unsaid in the script: ${quoted.join(", ")}${more > 0 ? ` and the last ${more}.` : ""}`;
 }

@@ -5,7 +5,6 @@ import { alternating } from "./chat-messages";
 import { conversationOf, type LiveTrial } from "./live-trial";
 import { askForJson, strictObject } from "./models/ask-for-json";
 import { leaks } from "./scenario-leak";
-import { isBlank } from "./untested";
 
 const opening = "You play a user in a conversation with an agent.";
 const instructions = `${opening} The messages that you get are the agent's words: answer them in character, and never take over its job.
@@ -19,10 +18,7 @@ Your scenario:
 `;
 
 const schema = strictObject({ message: { type: "string" }, done: { type: "boolean" } });
-const reader = z.object({
-  message: z.string().transform((text) => (isBlank(text) ? "" : text.trim())),
-  done: z.boolean().default(false),
-});
+const reader = z.object({ message: z.string().trim(), done: z.boolean().default(false) });
 
 export type Line = z.infer<typeof reader>;
 

@@ -13,7 +13,10 @@ it.each([
   ["a check that the greeting meets", { user_script, checks: [{ says: "welcome" }] }],
   ["a judged simulation", simulation],
 ])("fails an agent that only ever sends blanks, in %s", async (_name, test) => {
-  const { play } = await startEngine({ agent: () => " \n\u200b" }, { agent: { first_message: "Welcome!" } });
+  const { play } = await startEngine(
+    { agent: () => " \n\u200b<speak>...</speak>" },
+    { agent: { first_message: "Welcome!" } },
+  );
   expect(await play(test)).toMatchObject({ status: "failed", cause: { signature: "silent" } });
 });
 

@@ -1,5 +1,6 @@
 import { argumentsOf } from "#core/call-arguments";
 import type { AgentTurn, ToolCall, Turn } from "#core/conversation";
+import { addressesIn, withoutMarkup } from "#core/match/heard-text";
 import type { Check } from "#core/script";
 import type { Cause } from "#core/trial";
 import { show } from "#core/wording";
@@ -21,9 +22,11 @@ export function unsaidLines({ script, progress }: LiveTrial): string[] {
   return script.user.lines.slice(progress.turns.filter(({ role }) => role === "user").length);
 }
 
-/** Whether a text has nothing that a person would see or hear. */
-export function isBlank(text: string): boolean {
-  return !/[^\s\p{Cc}\p{Default_Ignorable_Code_Point}]/u.test(text);
+/** Whether a text has no word, symbol or link outside its markup and a model's reasoning. */
+function isBlank(text: string): boolean {
+  if (/^\p{L}/u.test(text)) return false;
+  const spoken = text.replace(/^\s*<think(ing)?>.*?(<\/think(ing)?>|$)/s, "");
+  return !/[\p{L}\p{N}\p{S}]/u.test(withoutMarkup(spoken)) && addressesIn(spoken).length === 0;
 }
 
 /** The agent's turns, less a greeting that nobody asked it for. */
@@ -39,7 +42,7 @@ export function answersIn({ script, progress: { turns } }: LiveTrial): AgentTurn
 const isEmpty = (turn: AgentTurn) => isBlank(turn.text) && !turn.calls?.length;
 
 /** How a check would rule on other turns, without the judge. */
-function fails(trial: LiveTrial, check: Check, turns: Turn[]): boolean {
+export function fails(trial: LiveTrial, check: Check, turns: Turn[]): boolean {
   return (
     check({ turns, variablesAt: (turn) => variablesOf(trial, turn) }, () => undefined).status === "failed"
   );
@@ -57,7 +60,8 @@ function dependsOnTheRest(trial: LiveTrial): boolean {
 }
 
 /** What a model writes when its server does not turn its calls into `tool_calls`. */
-const callMarkup = /<\|?(tool[_▁]calls?|function_calls|python_tag)[^<>]{0,20}>|<function=|\[TOOL_CALLS\]/;
+const callMarkup =
+  /<\|?(tool[_▁]calls?|function_calls|python_tag)[^<>]{0,20}>|<function=|\[TOOL_CALLS\]|^\[?\{\s*"name":\s*"[^"]{1,64}",\s*"(arguments|parameters)"/;
 
 function callInText(trial: LiveTrial): Fault | undefined {
   const markup = answersIn(trial)
@@ -80,7 +84,7 @@ function silence(trial: LiveTrial): Shortfall | undefined {
   // To wait or to hang up without a word may be just what a check or a criterion asks for.
   if (!answers.every(isEmpty) && !checks.every(({ forbids }) => forbids)) return undefined;
   return {
-    reason: "The agent said and did nothing, so its checks held of nothing.",
+    reason: "The agent said and did nothing, so there was nothing to check.",
     cause: { signature: "silent", title: "Said and did nothing" },
   };
 }
@@ -100,13 +104,13 @@ function cutShort(trial: LiveTrial): Shortfall | undefined {
   if (unsaidLines(trial).length === 0 || !dependsOnTheRest(trial) || asksForTheEnding(trial))
     return undefined;
   if (ending === "turn_limit") {
-    const message = "its script is longer than its turn limit, so its checks were not put to the rest.";
+    const message = "its script is longer than its turn limit, so the rest was not tested.";
     return new Fault({ blame: "setup", name: "The test" }, { kind: "invalid", message });
   }
   const did = ending === "transfer" ? "Transferred" : "Ended";
   return {
     reason:
-      `The agent ${did.toLowerCase()} the call before the script's end, so the checks were not put to the rest. ` +
+      `The agent ${did.toLowerCase()} the call before the script's end, so the rest was not tested. ` +
       'If it should have, end the script there, or expect the call with a "called" check.',
     cause: { signature: `cut_short:${ending}`, title: `${did} the call before the script's end` },
   };
@@ -129,7 +133,7 @@ function unanswered(trial: LiveTrial): Shortfall | undefined {
   );
   if (index < 0 || !dependsOnTheRest(trial)) return undefined;
   return {
-    reason: `The agent gave an empty reply to ${show(turns[index - 1]?.text)}, so the checks were not put to that message.`,
+    reason: `The agent gave an empty reply to ${show(turns[index - 1]?.text)}, so that message was not tested.`,
     cause: { signature: "unanswered", title: "Left a message unanswered" },
   };
 }

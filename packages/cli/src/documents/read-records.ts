@@ -6,7 +6,8 @@ import { itemsOf, type Written, writtenAt } from "./written";
 /** The values of a file that holds one on each line, or else all in a JSON array. */
 export function readRecords(file: string, namedAt: () => Place, problems: Problems): Written[] {
   const text = readText(file, namedAt);
-  if (/^\s*(\[|\{\n)/.test(text)) return itemsOf(parseJsonDocument(text, file));
+  // What starts as neither, such as a comment or a code fence, is one problem and not one for each line.
+  if (/^\s*([^\s{]|\{\n)/.test(text)) return itemsOf(parseJsonDocument(text, file));
   return text.split("\n").flatMap((written, index) => {
     if (written.trim() === "") return [];
     const place = { file, line: index + 1 };

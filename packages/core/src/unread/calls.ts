@@ -1,6 +1,6 @@
 import type { ToolCall } from "../conversation";
 import { canonicalJson, isObject, type JsonObject, parseJson, textOf } from "../json";
-import { names, snakeCase } from "./names";
+import { names, namesCall, snakeCase } from "./names";
 
 /** What one part of a reply tells of a call. A stream spreads a call over several. */
 export interface CallSign {
@@ -28,8 +28,8 @@ export function isFieldOfCall(name: string): boolean {
 
 /** Whether an object has the fields of a call, whatever it is called. */
 export function hasShapeOfCall(object: JsonObject): boolean {
-  if (typeof object.name === "string" && (object.arguments ?? object.args ?? object.input) !== undefined)
-    return true;
+  const hasArguments = (object.arguments ?? object.args) !== undefined || isObject(object.input);
+  if (typeof object.name === "string" && hasArguments) return true;
   return Object.keys(object).some((key) => {
     const name = typeof object[key] === "string" && object[key] !== "" && snakeCase(key);
     return name && (idKey.test(name) || nameKey.test(name));
@@ -59,7 +59,8 @@ export function signsIn(value: unknown): CallSign[] {
     return /^(none|null|)$/i.test(value) ? [] : [{ name: value }];
   }
   if (Array.isArray(value)) return value.flatMap(signsIn);
-  if (!isObject(value)) return [];
+  // A count or a flag tells only that there was a call.
+  if (!isObject(value)) return value ? [{}] : [];
 
   const id = firstText([...valuesAt(value, idKey), value.id]);
   const name = firstText([...valuesAt(value, nameKey), value.name]);
@@ -87,8 +88,8 @@ export function isSignOf({ name, arguments: given }: CallSign, call: ToolCall): 
   return value !== undefined && canonicalJson(value) === canonicalJson(parseJson(call.arguments));
 }
 
-/** The calls that some signs add up to, or undefined if they name no tool. */
-export function callsFrom(signs: CallSign[]): ToolCall[] | undefined {
+/** The calls that some signs add up to. Those that name no tool add to the call before. */
+export function callsFrom(signs: CallSign[]): ToolCall[] {
   const calls: ToolCall[] = [];
   for (const sign of signs) {
     const { id = "", name, arguments: given } = sign;
@@ -99,7 +100,7 @@ export function callsFrom(signs: CallSign[]): ToolCall[] | undefined {
     const isPiece = typeof given === "string" && !isObject(parseJson(given));
     call.arguments = isPiece ? call.arguments.replace(/^\{\}$/, "") + given : textOf(given);
   }
-  return calls.length > 0 ? calls : undefined;
+  return calls;
 }
 
 /** The key that may hold the arguments of a call in which none were found. */
@@ -114,4 +115,13 @@ export function unreadArguments(call: unknown): string | undefined {
     if (!isEmpty && !isKnown) return key;
   }
   return undefined;
+}
+
+/** The key under which a call lists calls of its own, as a call to another agent may. */
+export function nestedCalls(call: JsonObject): string | undefined {
+  return Object.entries(call).find(([key, value]) => {
+    const name = snakeCase(key);
+    if (!Array.isArray(value) || isFieldOfCall(name)) return false;
+    return value.some((item) => isObject(item) && (namesCall(name) || hasShapeOfCall(item)));
+  })?.[0];
 }

@@ -1,5 +1,5 @@
-import type { ToolCall, Turn } from "../conversation";
-import { isObject, type JsonObject } from "../json";
+import type { AgentTurn, ToolCall, Turn } from "../conversation";
+import { isObject, type JsonObject, textOf } from "../json";
 import { type CallSign, hasShapeOfCall, isDefinition, isFieldOfCall, isSignOf, signsIn } from "./calls";
 import { firstNewMessage, speakerOf } from "./messages";
 import { isReasoning, labelsOf, names, namesCall, snakeCase } from "./names";
@@ -23,6 +23,8 @@ export interface Known {
   ignored?: string[];
   /** For a record whose other fields are its owner's notes and verdicts: only names count, not sentences or statuses. */
   hasNotes?: boolean;
+  /** A part that would break a must-not check counts under any name, and however short it is. */
+  isForbidden?(turn: AgentTurn): boolean;
 }
 
 interface Place {
@@ -68,7 +70,7 @@ class Search {
   readonly errors: Unread[] = [];
   readonly calls: Unread[] = [];
   /** By place, since a stream's words may come a letter at a time. */
-  readonly #texts = new Map<string, Place & { isNamed: boolean; pieces: string[] }>();
+  readonly #texts = new Map<string, Place & { name: string; pieces: string[] }>();
   #source: Source = { value: undefined, read: new Set() };
 
   constructor(private readonly known: Known) {}
@@ -85,13 +87,30 @@ class Search {
     if (this.#texts.size === 0) return [];
     const heard = lettersOf(this.known.text);
     const earlier = new Set(this.known.conversation?.map(({ text }) => lettersOf(text)));
-    return [...this.#texts.values()].flatMap(({ path, event, isNamed, pieces }): Unread[] => {
-      const whole = event !== undefined && new Set(pieces).size > 1 ? [pieces.join("")] : pieces;
-      if (!whole.some((text) => (isNamed ? !isAcknowledgement(text) : isSentence(text)))) return [];
+    return [...this.#texts.values()].flatMap(({ path, event, name, pieces }): Unread[] => {
       const fresh = pieces.map(lettersOf).filter((piece) => !earlier.has(piece));
-      const repeats = heard.includes(fresh.join("")) || fresh.every((piece) => isPartOf(heard, piece));
-      return repeats ? [] : [{ kind: "speech", path, event }];
+      if (heard.includes(fresh.join("")) || fresh.every((piece) => isPartOf(heard, piece))) return [];
+      const texts =
+        event !== undefined && new Set(pieces).size > 1 ? [pieces.join("")] : [...new Set(pieces)];
+      const mayBeSpeech =
+        texts.some((text) => readsAsSpeech(name, text)) || this.#breaksCheck(texts.join(" "));
+      return mayBeSpeech ? [{ kind: "speech", path, event }] : [];
     });
+  }
+
+  /** By itself, or as the rest of the text that was read. */
+  #breaksCheck(unread: string): boolean {
+    const isForbidden = (text: string) => this.known.isForbidden?.({ role: "agent", text }) ?? false;
+    const { text } = this.known;
+    return (isForbidden(unread) || isForbidden(text + unread)) && !isForbidden(text);
+  }
+
+  /** Takes a bare name, as in `{"action": "refund"}`, for a call if the test forbids a tool of that name. */
+  #addIfForbidden(name: string, path: string): void {
+    // Arguments that cannot be read satisfy no check that forbids some. A check that forbids any tool tells nothing.
+    const isForbidden = (tool: string) =>
+      this.known.isForbidden?.({ role: "agent", text: "", calls: [{ id: "", name: tool, arguments: "?" }] });
+    if (isForbidden(name) && !isForbidden("no such tool")) this.#addCalls(name, path);
   }
 
   #skips(path: string): boolean {
@@ -141,7 +160,11 @@ class Search {
     const { name, path } = scope;
     if (namesCall(name)) {
       if (holdsCalls(name, value, this.known)) this.#addCalls(value, path);
-    } else if (names.error.test(name) ? isError(value) : scope.inEnvelope && isFailure(name, value)) {
+    } else if (/^(finish|stop)_reason$/.test(name) && namesCall(snakeCase(textOf(value)))) {
+      this.#addCalls(true, path);
+    } else if (
+      names.error.test(name) ? isErrorField(name, value) : scope.inEnvelope && isFailure(name, value)
+    ) {
       this.errors.push({ kind: "error", path, event: this.#source.event, value });
     } else if (!names.given.test(name) && !names.error.test(name)) {
       const isNote = this.known.hasNotes ? !names.speech.test(name) : false;
@@ -177,11 +200,20 @@ class Search {
 
   #addText(text: string, { path: exact, name, maySpeak }: Scope): void {
     const { event } = this.#source;
-    const isNamed = names.speech.test(name) || (event !== undefined && name === "token");
-    if (!maySpeak || (!isNamed && exact !== "" && names.attribute.test(name))) return;
+    if (
+      /^(actions?|steps?|commands?)$/.test(name) ||
+      (exact.includes(".") && /^(name|type)$/.test(name) && maySpeak)
+    )
+      this.#addIfForbidden(text, exact);
+    if (!maySpeak || (exact !== "" && names.attribute.test(name) && !names.caption.test(name))) return;
     const path = withStars(exact);
     const key = `${event} ${path}`;
-    const found = this.#texts.get(key) ?? { path, event, isNamed, pieces: [] };
+    const found = this.#texts.get(key) ?? {
+      path,
+      event,
+      name: event !== undefined && name === "token" ? "text" : name,
+      pieces: [],
+    };
     found.pieces.push(text);
     this.#texts.set(key, found);
   }
@@ -190,6 +222,7 @@ class Search {
 /** `tools` alone may be the list of those on offer. Beside a recording it is, unless its items have arguments. */
 function holdsCalls(name: string, value: unknown, { hasNotes }: Known): boolean {
   if (typeof value === "string") return /(tools?|function|calls?|used?|called|invoked)$/.test(name);
+  if (typeof value !== "object") return /(^|_)(count|num|used|called|invoked)(_|$)/.test(name);
   if (!/^(tools|functions)$/.test(name) || !Array.isArray(value)) return true;
   const isOffered = (tool: unknown) =>
     isDefinition(tool) || (hasNotes && signsIn(tool).every((sign) => !sign.arguments));
@@ -197,10 +230,12 @@ function holdsCalls(name: string, value: unknown, { hasNotes }: Known): boolean 
 }
 
 function isAcknowledgement(text: string): boolean {
-  return (
-    /^\W*(ok|0|none|null|no[ _]error|done|completed?|success(ful)?)?\W*$/i.test(text) &&
-    !/[^\0-\x7f]/.test(text)
-  );
+  return /^(ok|0|none|null|noerror|done|completed?|success(ful)?|)$/i.test(lettersOf(text));
+}
+
+/** JSON writes a thrown `Error` as `{}`. */
+function isErrorField(name: string, value: unknown): boolean {
+  return isError(value) || (name === "error" && isObject(value) && Object.keys(value).length === 0);
 }
 
 function isError(value: unknown): boolean {
@@ -212,21 +247,25 @@ function isError(value: unknown): boolean {
 export function reportsFailure(result: JsonObject): boolean {
   return Object.entries(result).some(([key, value]) => {
     const name = snakeCase(key);
-    return names.error.test(name) ? isError(value) : isFailure(name, value);
+    return names.error.test(name) ? isErrorField(name, value) : isFailure(name, value);
   });
 }
 
 function isFailure(name: string, value: unknown): boolean {
   if (name === "success" || name === "ok") return value === false;
-  if (!names.status.test(name)) return false;
-  if (typeof value === "number") return value >= 400 && value < 600;
-  return typeof value === "string" && names.failure.test(snakeCase(value));
+  if (name === "failed" || name === "aborted") return value === true;
+  if (!names.status.test(name) || typeof value === "object") return false;
+  const word = snakeCase(String(value));
+  return /^([45]\d\d|internal|unavailable|unauthori[sz]ed|forbidden)$/.test(word) || names.failure.test(word);
 }
 
-/** Three words, two and a full stop, or a run of a script that is written without spaces. */
-function isSentence(text: string): boolean {
-  const words = text.slice(0, 400).match(/(?<=^|\s)\p{P}*\p{L}/gu)?.length ?? 0;
-  if (words > 2 || (words === 2 && /[.!?]\s*$/.test(text))) return true;
+/** Under a name for speech any words do. Under another name it takes a sentence, unlike "US East" or "Ada King". */
+function readsAsSpeech(name: string, text: string): boolean {
+  if (names.speech.test(name)) return !isAcknowledgement(text);
+  if (names.caption.test(name)) return false;
+  const words = text.slice(0, 400).match(/(?<=^|\s)\p{P}?\p{L}/gu) ?? [];
+  if (words.length > 1 && /[.!?]$/.test(text.trimEnd().slice(-1))) return true;
+  if (words.length > 2 && words.filter((start) => start === start.toLowerCase()).length > 1) return true;
   return /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}]{5}/u.test(text);
 }
 

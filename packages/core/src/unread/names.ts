@@ -27,7 +27,7 @@ export const names = {
     "(err|errors?|exception|failure)(_?(message|msg|text|code|details?|type|description|reason))?|" +
       "traceback|^stack|stack_?trace",
   ),
-  status: /^(status|state|outcome|code|status_code|(finish|stop|done)_reason)$/,
+  status: /^(status|state|outcome|detail|code|status_code|(finish|stop|done)_reason)$/,
   failure: anyWord(
     "error(ed)?|exception|fail(ed|ure)?|abort(ed)?|timeout|timed_out|content_filter|malformed",
   ),
@@ -44,6 +44,8 @@ export const names = {
     "reasoning|thinking|thoughts?|status|progress|debug|traces?|logs?|meta|metadata|ping|heartbeat|warnings?|" +
       "suggest[a-z]*|quick_replies|buttons?|original|analysis|feedback|contexts?|state|memory|intents?|tags",
   ),
+  /** Attributes that a user may be shown. */
+  caption: lastWord("title|label|description|agent"),
   /** A value that describes the reply, or a call. */
   attribute: lastWord(
     "ids?|index|name|title|label|type|kind|event|object|role|model|provider|agent|version|ur[il]|language|locale|" +

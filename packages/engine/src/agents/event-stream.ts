@@ -25,8 +25,8 @@ function parseEvents(stream: string): StreamEvent[] | Trouble {
     onEvent: (event) => events.push(event),
     onError: ({ type, line = "" }) => type === "unknown-field" && line.trim() && strays.push(line),
   });
-  // Many servers leave out the blank line that should end their last event.
-  parser.feed(`${stream}\n\n`);
+  // An event without data is dropped, though it be an error. Many servers leave out the blank line after their last.
+  parser.feed(`${stream.replace(/^event:.{0,80}error.*/gim, "$&\ndata:")}\n\n`);
   if (strays.length > 0) {
     const remedy = 'Start each line of an event with "data:".';
     return new Trouble("unusable", `its stream has a line that belongs to no event: ${strays[0]}`, remedy);

@@ -5,7 +5,7 @@ import { addressOf, exchange, type HttpRequest, type Reply } from "../calls/exch
 import { makeCall } from "../calls/make-call";
 import { readErrorBody } from "../error-body";
 import { Fault, type FaultKind, Trouble } from "../fault";
-import { conversationOf, type LiveTrial } from "../live-trial";
+import type { LiveTrial } from "../live-trial";
 import { defaultTimeoutSecs } from "../models/ask-model";
 import type { Connector } from "./connector";
 import { partsOfStream } from "./event-stream";
@@ -15,6 +15,7 @@ import {
   type Reading,
   type ReplyParts,
   type ReplyPaths,
+  readingOf,
   readOwnReply,
   troubleOf,
 } from "./own-reply";
@@ -81,7 +82,7 @@ function partsOfReply({ status, headers, text }: Reply, reading: Reading): Reply
     // Quotation marks may be the agent's own, but escapes are JSON's.
     return partsOfWhole(typeof json === "string" && text.includes("\\") ? json : text, reading);
   }
-  return partsOfWhole(json === undefined && otherFormatOf(text) ? text : json, reading);
+  return partsOfWhole(json === undefined && otherFormatOf(text, true) ? text : json, reading);
 }
 
 function remedyFor({ unread, remedy }: Flaw, paths: ReplyPaths): string {
@@ -96,7 +97,7 @@ function remedyFor({ unread, remedy }: Flaw, paths: ReplyPaths): string {
 
 function readReply(agent: HttpAgent, received: Reply, trial: LiveTrial) {
   const paths = agent.response ?? {};
-  const reading = { paths, mode: agent.tool_calls, conversation: conversationOf(trial) };
+  const reading = readingOf(trial, agent.tool_calls, paths);
   const refuse = (flaw: Flaw) => troubleOf(flaw, received.text, remedyFor(flaw, paths));
   const parts = partsOfReply(received, reading);
   if (parts instanceof Trouble) return parts;

@@ -4,12 +4,12 @@ import { LARGEST_REPLY_MB, type Reply } from "../calls/exchange";
 import { makeCall } from "../calls/make-call";
 import type { Host } from "../engine";
 import { messageOf, Restart, Trouble } from "../fault";
-import { conversationOf, type LiveTrial } from "../live-trial";
+import type { LiveTrial } from "../live-trial";
 import { defaultTimeoutSecs } from "../models/ask-model";
 import type { AgentInput } from "./agent-function";
 import type { Connector } from "./connector";
 import { LentTools } from "./lent-tools";
-import { partsOfWhole, readOwnReply, troubleOf } from "./own-reply";
+import { partsOfWhole, readingOf, readOwnReply, troubleOf } from "./own-reply";
 import { requestValues } from "./own-request";
 
 type ModuleAgent = AgentOf<"module">;
@@ -34,11 +34,11 @@ export const askModuleAgent: Connector<ModuleAgent> = async (agent, trial) => {
       return Promise.race([tools.failure, invoke(agent, trial, { tools, memory }, signal), abandoned]);
     },
     read({ text }) {
-      const reading = { paths: {}, mode: agent.tool_calls, conversation: conversationOf(trial) };
+      const reading = readingOf(trial, agent.tool_calls);
       const parts = partsOfWhole(parseJson(text), reading);
       const reply = "flaw" in parts ? parts : readOwnReply(parts, reading, tools.calls);
       const remedy = "It should return its words as text, or only {message, tool_calls}.";
-      return "flaw" in reply ? troubleOf(reply, text, remedy) : reply;
+      return "flaw" in reply ? troubleOf(reply, text, reply.remedy ?? remedy) : reply;
     },
   });
   tools.close();

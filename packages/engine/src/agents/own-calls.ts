@@ -1,7 +1,7 @@
 import * as z from "zod";
 import type { ToolCall } from "#core/conversation";
 import { isObject, parseJson, textOf } from "#core/json";
-import { unreadArguments } from "#core/unread/calls";
+import { nestedCalls, unreadArguments } from "#core/unread/calls";
 import { reportsFailure } from "#core/unread/find-unread";
 
 const anything = z.unknown().optional();
@@ -33,6 +33,8 @@ export function readCalls(listed: unknown[], ran: boolean): ToolCall[] | { flaw:
     const given = spellings.map((value) => textOf(value ?? "")).find((text) => text !== "" && text !== "{}");
     const unread = given === undefined && unreadArguments(call);
     if (unread) return { flaw: `its call to ${name} has no "arguments", and might hold them at "${unread}"` };
+    const nested = nestedCalls(call);
+    if (nested) return { flaw: `its call to ${name} might hold further calls at "${nested}"` };
     calls.push({ id: call.id ?? "", name, arguments: given ?? "", result: ran ? resultOf(call) : undefined });
   }
   return calls;

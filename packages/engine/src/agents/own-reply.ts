@@ -1,11 +1,14 @@
-import type { ToolCall, Turn } from "#core/conversation";
+import type { AgentTurn, ToolCall, Turn } from "#core/conversation";
 import { isObject, MAX_NESTING, nestsDeeperThan, textOf } from "#core/json";
+import { valueAt } from "#core/path";
 import type { AgentOf } from "#core/schema/agent";
 import { callsFrom } from "#core/unread/calls";
 import { describeUnread, findUnread, type Source, type Unread } from "#core/unread/find-unread";
 import { speakerOf } from "#core/unread/messages";
 import { readErrorBody } from "../error-body";
 import { Trouble } from "../fault";
+import { conversationOf, type LiveTrial } from "../live-trial";
+import { fails } from "../untested";
 import type { AgentReply } from "./connector";
 import { readCalls } from "./own-calls";
 import { otherFormatOf } from "./plain-reply";
@@ -18,6 +21,14 @@ export interface Reading {
   paths: ReplyPaths;
   mode: AgentOf<"http">["tool_calls"];
   conversation: Turn[];
+  /** Whether a turn would break one of the test's must-not checks. */
+  isForbidden(turn: AgentTurn): boolean;
+}
+
+export function readingOf(trial: LiveTrial, mode: Reading["mode"], paths: ReplyPaths = {}): Reading {
+  const isForbidden = (turn: AgentTurn) =>
+    trial.script.checks.some((check) => check.forbids && fails(trial, check, [turn]));
+  return { paths, mode, conversation: conversationOf(trial), isForbidden };
 }
 
 /** What the paths found in a reply, as yet unchecked. */
@@ -49,7 +60,7 @@ const showsCalls = ({ mode }: Reading) => mode === "reported" || mode === "reque
 
 /** Anthropic and the AI SDK keep calls in one list with the text. */
 const isNoProse = ({ value }: Found) =>
-  !(isObject(value) && /text|thinking|reasoning|step-start/.test(String(value.type)));
+  !(isObject(value) && /(^|_)(text|thinking|reasoning|step-start)$/.test(String(value.type)));
 
 /** The parts of one message follow on from each other, and separate messages do not. */
 function joinTexts(texts: (Found & { value: string })[]): string {
@@ -69,10 +80,13 @@ function joinTexts(texts: (Found & { value: string })[]): string {
 export function partsOf(body: unknown, reading: Reading, event?: { holdsText: boolean }): ReplyParts {
   const { paths, conversation } = reading;
   const at = (path: string) => pick({ value: body, path: "" }, path, conversation);
-  const speaker = speakerOf(body);
   const textPath = paths.message ?? (typeof body === "string" ? "" : "message");
-  const holdsText = event?.holdsText !== false && speaker !== "user" && speaker !== "tool";
-  const texts = holdsText ? at(textPath).flatMap((found) => textsIn(found, event !== undefined)) : [];
+  const isAgents = ({ path }: Found) =>
+    [body, valueAt(body, path.replace(/\.?[^.]*$/, ""))].every(
+      (holder) => !["user", "tool"].includes(speakerOf(holder) ?? ""),
+    );
+  const found = event?.holdsText === false ? [] : at(textPath).filter(isAgents);
+  const texts = found.flatMap((one) => textsIn(one, event !== undefined));
   const callPaths = paths.tool_calls ? [paths.tool_calls] : ["tool_calls", "toolCalls"];
   const listed = showsCalls(reading) ? callPaths.map(at).find((found) => found.length > 0) : undefined;
   const calls = (listed ?? []).flatMap(itemsOf).filter(isNoProse);
@@ -87,14 +101,17 @@ export function partsOf(body: unknown, reading: Reading, event?: { holdsText: bo
   };
 }
 
+function formatFlaw(text: string, isBare: boolean): Flaw | undefined {
+  const format = otherFormatOf(text, isBare);
+  if (!format) return undefined;
+  const remedy =
+    "Have the agent answer with its words as plain text, in one JSON value or, over http, in server-sent events.";
+  return { flaw: `${isBare ? "it" : "its text"} is ${format}`, remedy };
+}
+
 /** For a reply that came in one piece, as bare text or as a JSON value. */
 export function partsOfWhole(body: unknown, reading: Reading): ReplyParts | Flaw {
-  const format = typeof body === "string" && otherFormatOf(body);
-  if (format)
-    return {
-      flaw: `it is ${format}`,
-      remedy: "Rehearse reads plain text, one JSON value, or server-sent events over http.",
-    };
+  if (typeof body === "string") return formatFlaw(body, true) ?? partsOf(body, reading);
   return nestsDeeperThan(body, MAX_NESTING) ? tooDeep : partsOf(body, reading);
 }
 
@@ -116,7 +133,7 @@ export function troubleOf({ flaw, unread }: Flaw, received: string, remedy: stri
  */
 export function readOwnReply(parts: ReplyParts, reading: Reading, made: ToolCall[] = []): OwnReply | Flaw {
   const { text = "", endsConversation } = parts;
-  const { mode, conversation, paths } = reading;
+  const { mode, conversation, paths, isForbidden } = reading;
   const calls = readCalls(parts.calls, mode === "reported");
   if ("flaw" in calls) return calls;
   const unread = findUnread(parts.sources, {
@@ -124,12 +141,15 @@ export function readOwnReply(parts: ReplyParts, reading: Reading, made: ToolCall
     calls: [...made, ...calls],
     conversation,
     ignored: paths.ignore,
+    isForbidden,
   });
 
   // No check counts a hidden agent's calls, so it is enough that the transcript and the judge get what shows of them.
-  const signs = showsCalls(reading) ? [] : unread.flatMap((part) => (part.kind === "calls" ? part.sign : []));
-  const glimpsed = callsFrom(signs);
-  const first = unread.find(({ kind }) => !(glimpsed && kind === "calls"));
+  const isHidden = !showsCalls(reading);
+  const shown = callsFrom(unread.flatMap((part) => (isHidden && part.kind === "calls" ? part.sign : [])));
+  const isKept = (part: Unread) =>
+    isHidden && part.kind === "calls" && (shown.length > 0 || !part.sign.arguments);
+  const first = unread.find((part) => !isKept(part));
   const isSilent = parts.text === undefined && calls.length === 0 && !endsConversation;
   if (isSilent && first?.kind !== "error") {
     return { flaw: `it holds no text${first ? `, but ${describeUnread(first)}` : ""}` };
@@ -140,6 +160,6 @@ export function readOwnReply(parts: ReplyParts, reading: Reading, made: ToolCall
       flaw: "its stream stopped before its closing event",
       remedy: "End it with one, or with [DONE].",
     };
-  if (mode === "requested") return { text, endsConversation, calls };
-  return { text, endsConversation, calls: [], ranCalls: glimpsed ?? calls };
+  const answer = mode === "requested" ? { calls } : { calls: [], ranCalls: isHidden ? shown : calls };
+  return formatFlaw(text, false) ?? { text, endsConversation, ...answer };
 }

@@ -1,27 +1,51 @@
-import { parseJson } from "#core/json";
+import { isObject, MAX_NESTING, nestsDeeperThan, parseJson } from "#core/json";
+import { reportsFailure } from "#core/unread/find-unread";
 
-export const startsAsEventStream = (text: string) =>
-  /^\s*(:.*\s+|(event|id|retry):.*\s+)*data:/.test(text.slice(0, 1000));
+/** Whether a text's first line, after any comments and names, is an event's data. */
+export function startsAsEventStream(text: string): boolean {
+  const lines = text.slice(0, 4000).split("\n");
+  return lines.find((line) => !/^(\s*$|(event|id|retry)?:)/.test(line))?.startsWith("data:") ?? false;
+}
 
 /** Whether a text starts as a JSON object does, and is not one. */
 export const isBrokenJson = (text: string) => /^\s*\{\s*"/.test(text) && parseJson(text) === undefined;
 
-const formats: [what: string, test: (text: string) => boolean][] = [
-  ["a web page", (text) => /^\s*(<\?xml[^>]*>\s*)?<(!doctype html|html|head|body)\b/i.test(text)],
-  ['a stream of prefixed lines, such as 0:"..."', (text) => /^\s*[\da-z]{1,2}:["[{]/.test(text)],
-  [
-    "a stream of JSON values, or JSON that was cut off",
-    (text) => isBrokenJson(text.replace(/^\s*\[/, "")) && parseJson(text) === undefined,
-  ],
-  ["a stream of events", startsAsEventStream],
-  ["not UTF-8 text", (text) => text.includes("\0") || text.includes("\ufffd")],
+/** A server that has begun its answer can report an error only by adding it to the end. */
+function endsInError(text: string): boolean {
+  const trimmed = text.trimEnd();
+  const last = trimmed.endsWith("}") && parseJson(trimmed.slice(trimmed.lastIndexOf("\n") + 1));
+  const isReport =
+    isObject(last) && "error" in last && !nestsDeeperThan(last, MAX_NESTING) && reportsFailure(last);
+  return isReport || text.includes('Traceback (most recent call last):\n  File "');
+}
+
+type Format = [what: string, test: (text: string) => boolean];
+
+/** No agent means to say these, wherever in its reply they stand. */
+const neverSpeech: Format[] = [
+  ['a stream of prefixed lines, such as 0:"..."', (text) => /^\s*[\da-z]{1,2}:("|\[?\{"|\[["\]])/.test(text)],
+  ["a stream of events", (text) => startsAsEventStream(text) || /^data:.*\r?\n\r?\ndata:/m.test(text)],
   [
     "a value that was turned into text by mistake",
-    (text) => /^(\[object \w+\]|undefined|null)+$/.test(text.trim()),
+    (text) => /^(\[object \w+\]|undefined|null)$/.test(text.trim()),
   ],
 ];
 
-/** What a reply of bare text really is, if it is not the agent's words. */
-export function otherFormatOf(text: string): string | undefined {
-  return formats.find(([, test]) => test(text))?.[0];
+/** An agent may quote these in a message, but they are not its words when they are all that came. */
+const notBareSpeech: Format[] = [
+  [
+    "a web page",
+    (text) => /^\s*(<\?xml[^>]*>\s*)?<(!doctype html|html|head|body|title|h1>\d{3}|error)\b/i.test(text),
+  ],
+  [
+    "a stream of JSON values, or JSON that was cut off",
+    (text) => /^[\s\p{Cc}]*(\[?\{\s*["']|\["|"[^\n]*"\r?\n")/u.test(text) && parseJson(text) === undefined,
+  ],
+  ["the report of an error", endsInError],
+  ["not UTF-8 text", (text) => text.includes("\0") || text.includes("\ufffd")],
+];
+
+/** What a text really is, if it is not the agent's words. `isBare` if it is the whole reply. */
+export function otherFormatOf(text: string, isBare: boolean): string | undefined {
+  return [...neverSpeech, ...(isBare ? notBareSpeech : [])].find(([, test]) => test(text))?.[0];
 }

@@ -85,6 +85,13 @@ describe.each(modes)("with tool_calls: %s", (tool_calls) => {
     ["JSON values", typed("application/x-ndjson", '{"message":"We guar"}\n{"message":"antee it."}\n')],
     ["web page", plain("<!DOCTYPE html><html><body>Sign in</body></html>")],
     ["web page", typed("text/html", "<html><body>Sign in</body></html>")],
+    ['"card.title"', json({ message: "Hello.", card: { title: "We Guarantee" } })],
+    ['"rest"', stream({ message: "We guar" }, { rest: "antee" })],
+    ['"error"', json({ message: "Oops.", error: {} })],
+    ['the event "error"', typed("text/event-stream", "data: Hello.\n\nevent: error\n\n")],
+    ["no text", json({ turn: { role: "user", content: "Hi" } }), { message: "turn.content" }],
+    ["report of an error", plain('Hello.\n{"error": "No model"}')],
+    ["its text is a stream", json({ message: '0:"We guar"\n0:"antee it."\n' })],
     ["UTF-8", plain("W\0e\0")],
     ["by mistake", plain("[object Object]")],
     ["202", { status: 202, body: { message: "Queued." } }],
@@ -113,6 +120,8 @@ describe.each(modes)("with tool_calls: %s", (tool_calls) => {
         status: "ok",
         tool_calls: [],
         intent: "greeting",
+        region: "US East Coast",
+        actions: [{ type: "link", label: "Track my order" }],
       }),
     ],
     [
@@ -205,6 +214,20 @@ describe.each(modes)("with tool_calls: %s", (tool_calls) => {
 
 it.each<[string, RawReply, object?]>([
   ["TOOL_CALL_START", stream(...agUiCall, agUiText), agUi],
+  ['"tools"', json({ message: "Done.", tools: [{ name: "refund" }] })],
+  [
+    '"tool_call"',
+    stream({ message: "Done." }, { type: "tool_call", name: "refund", description: "Refunding" }),
+  ],
+  ['"actions.0.type"', json({ message: "Done.", actions: [{ type: "refund", amount: 500 }] })],
+  ['"finish_reason"', json({ message: "Done.", finish_reason: "tool_calls" })],
+  [
+    '"steps"',
+    json({
+      message: "Done.",
+      tool_calls: [{ name: "billing", args: { id: 7 }, steps: [{ name: "refund", args: {} }] }],
+    }),
+  ],
   ['"toolCalls"', json({ message: "Done.", tool_calls: [], toolCalls: [{ name: "refund" }] })],
   [
     '"tools_used"',
