@@ -80,6 +80,7 @@ test.each([
   [{ content: null, message: "Guaranteed" }, ["message"]],
   [{ content: null, audio: { transcript: "We guarantee it." } }, ["audio", "transcript"]],
   [{ error: "The model timed out" }, ["error"]],
+  [{ role: "user", content: "Promise.", response: "We guarantee it." }, ["response"]],
   [{ role: "user", content: null, message: "Refund it" }, ["message"]],
 ])("a message with %j is refused at the part that is not read", (fields, path) => {
   const read = readOpenAiMessages([{ role: "assistant", content: "Done.", ...fields }]);

@@ -133,9 +133,9 @@ export function readOpenAiMessages(
     const refuse = (found: Problem[]) =>
       problems.push(...found.map((one) => ({ ...one, path: [position, ...one.path] })));
     if (message.role === "user") {
-      // What a user attaches is no concern of the checks, but their words must not be lost.
-      if (message.content === "")
-        refuse(unreadInMessage(written, pathsRead(written), { text: "", calls: [] }, chatForm));
+      // What a user attaches is no concern of the checks, but some logs keep the agent's answer beside the question.
+      const known = { text: message.content, calls: [], hasNotes: true };
+      refuse(unreadInMessage(written, pathsRead(written), known, chatForm));
       turns.push({ role: "user", text: message.content });
     } else if (message.role === "assistant") {
       const calls = callsOf(message, position);
