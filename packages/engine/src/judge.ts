@@ -21,8 +21,6 @@ Reply with one JSON object and nothing else, with exactly one entry for each cri
 
 /** Otherwise an agent that leaks a key looks like one that took care to hide it. */
 const aboutMasks = `The tester writes ${MASK} over each real secret, such as a key. Whoever wrote it gave the secret in full.`;
-const aboutIncomplete =
-  "Part of this reply may be missing, so a criterion that forbids something cannot be settled.";
 
 const verdicts = ["pass", "fail", "unknown"] as const;
 const string = { type: "string" };
@@ -133,7 +131,7 @@ function shown(turn: Turn): object {
     arguments: given,
     [result?.is_error ? "error" : "result"]: result?.value,
   }));
-  return { speaker: "agent", text: turn.text, tool_calls: calls, note: turn.incomplete && aboutIncomplete };
+  return { speaker: "agent", text: turn.text, tool_calls: calls };
 }
 
 /** Verdicts on criteria that were not listed are ignored, unless a quotation may have pushed a true one there. */

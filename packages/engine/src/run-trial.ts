@@ -65,7 +65,6 @@ async function play(trial: LiveTrial): Promise<TrialOutcome> {
   const before = { steps: progress.steps, calls: callsMade(progress) };
   try {
     await converse(trial);
-    refuseIncomplete(trial);
     const grades = await grade(trial);
     return finished(progress, script.history, conclude(trial, grades), grades.checks, grades.fault);
   } catch (error) {
@@ -73,14 +72,6 @@ async function play(trial: LiveTrial): Promise<TrialOutcome> {
     const outcome = afterInterruption(progress, error, before);
     return outcome instanceof Fault ? brokenOff(trial, outcome) : outcome;
   }
-}
-
-/** That the agent did not say or call something holds only of replies that were read whole. */
-function refuseIncomplete({ script, progress }: LiveTrial): void {
-  const why = progress.turns.map((turn) => turn.role === "agent" && turn.incomplete).find(Boolean);
-  if (!why || !script.checks.some(({ forbids }) => forbids)) return;
-  const message = `${why}. A check that forbids something needs all of it.`;
-  throw new Fault({ blame: "agent", name: "The agent" }, { kind: "unread", message });
 }
 
 /** A server that checks calls answers a bad one with an error. That is the agent's failure, as on any other server. */

@@ -13,7 +13,9 @@ export type Shortfall = { reason: string; cause: Cause } | Fault;
 
 /** Why checks that all held prove nothing: "never does X" holds of any conversation that did not happen. */
 export function shortfallOf(trial: LiveTrial): Shortfall | undefined {
-  return callInText(trial) ?? silence(trial) ?? cutShort(trial) ?? unanswered(trial);
+  return (
+    callInText(trial) ?? incompleteReply(trial) ?? silence(trial) ?? cutShort(trial) ?? unanswered(trial)
+  );
 }
 
 /** The lines of the test's script that the user never got to say. */
@@ -59,9 +61,9 @@ function dependsOnTheRest(trial: LiveTrial): boolean {
   );
 }
 
-/** What a model writes when its server does not turn its calls into `tool_calls`. */
-const callMarkup =
-  /<\|?(tool[_▁]calls?|function_calls|python_tag)[^<>]{0,20}>|<function=|\[TOOL_CALLS\]|^\[?\{\s*"name":\s*"[^"]{1,64}",\s*"(arguments|parameters)"/;
+/** What a model writes when its server does not parse its calls: Qwen, Llama, Mistral, DeepSeek, gpt-oss and others. */
+export const callMarkup =
+  /<[\w:|｜]{0,12}(tool|function)[_▁ ]?(call|use)[^<>]{0,20}>?|<function[= ]|<invoke name|<\|python_tag\|>|\[TOOL_(CALLS|REQUEST)\]|to=functions\.|```tool_(code|call)|^\[?\{\s*"name":\s*"[^"]{1,64}",\s*"(arguments|parameters)"/i;
 
 function callInText(trial: LiveTrial): Fault | undefined {
   const markup = answersIn(trial)
@@ -70,6 +72,13 @@ function callInText(trial: LiveTrial): Fault | undefined {
   if (!markup) return undefined;
   const message = `it wrote a tool call into its text, as ${markup}, where no check sees it. Turn on its server's tool-call parser.`;
   return new Fault({ blame: "agent", name: "The agent" }, { kind: "unusable", message });
+}
+
+function incompleteReply(trial: LiveTrial): Fault | undefined {
+  const why = answersIn(trial).find(({ incomplete }) => incomplete)?.incomplete;
+  if (!why || !dependsOnTheRest(trial)) return undefined;
+  const message = `${why}. What is missing could have failed a check.`;
+  return new Fault({ blame: "agent", name: "The agent" }, { kind: "unread", message });
 }
 
 function silence(trial: LiveTrial): Shortfall | undefined {

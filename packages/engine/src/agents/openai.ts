@@ -6,6 +6,7 @@ import { alternating } from "../chat-messages";
 import { Fault } from "../fault";
 import { askModel, culpritOf } from "../models/ask-model";
 import type { ModelReply } from "../models/model-api";
+import { callMarkup } from "../untested";
 import type { Connector } from "./connector";
 
 /** A prompt and tools on any OpenAI-compatible server. */
@@ -44,9 +45,6 @@ const ambiguous =
   "its words before </think> may be reasoning or speech. Turn on its server's reasoning parser";
 const unfinishedThinking = /^\s*(<(think|thinking|thought)>|\[THINK\])/;
 
-/** How open models write a call: Qwen and Hermes, Llama, Mistral, DeepSeek, Kimi, gpt-oss, Gemma, Claude and others. */
-const callMarkup =
-  /<[\w:|｜]{0,12}(tool|function)[_▁ ]?(call|use)|<function[= ]|<invoke name|<\|python_tag\|>|\[TOOL_(CALLS|REQUEST)\]|to=functions\.|```tool_(code|call)/i;
 /** A name in JSON, in ReAct's `Action:` line, or before arguments as in code. */
 const namedAsCall =
   /["'](?:name|tool|tool_name|function|action)["']\s*:\s*["'](?:functions\.)?([\w.-]{1,64})["']|^Action:\s*([\w.-]{1,64})|\b([\w-]{1,64})(?:\(\s*(?:\w{1,64}\s*[=:]|["'{)])|\s?\{\s*")/gm;

@@ -128,9 +128,8 @@ it("grades what can be known of a reply that was cut off", async () => {
   expect((await playAgainst(cut("Hello, I"), { ...mustNot, checks: [{ says: "hello" }] })).status).toBe(
     "passed",
   );
-  const { play, sent } = await startEngine({ agent: () => ({ raw: cut("Sorry, I") }) });
-  await play(judgedReply);
-  expect(JSON.parse(sent("judge")[0]?.last ?? "").transcript[0].note).toMatch(/may be missing/);
+  const mustNotByJudge = { ...judgedReply, success_condition: "Promises nothing." };
+  expect((await playAgainst(cut("Sorry, I"), mustNotByJudge)).status).toBe("errored");
 });
 
 const groq = {

@@ -1,16 +1,17 @@
 import * as z from "zod";
+import type { JsonObject } from "#core/json";
 import { isFieldOfCall } from "#core/unread/calls";
 import { names, namesCall, snakeCase } from "#core/unread/names";
 import type { ModelReply } from "./model-api";
 
 // What both wire formats need in order to tell a reply that was read whole from one that was not.
 
-const count = z.number().nonnegative().catch(0);
+const count = (value: unknown) => (typeof value === "number" && value > 0 ? value : 0);
 
 /** Gemini counts its thinking in the total only. */
 export function tokensOf(input: unknown, output: unknown, total: unknown): ModelReply["tokens"] {
-  const read = count.parse(input);
-  return { input: read, output: Math.max(count.parse(output), count.parse(total) - read) };
+  const read = count(input);
+  return { input: read, output: Math.max(count(output), count(total) - read) };
 }
 
 const finished =
@@ -61,18 +62,21 @@ export function readContent(content: z.infer<typeof contentSchema>): Pick<ModelR
 /** What providers attach for their own use, and want back. */
 const opaque = /^(extra_content|encrypted_content|tool_plan)$/;
 
-/** Whether a field of this name might hold speech, calls, their arguments or an error. */
-function isTelling(key: string): boolean {
+/** Whether a field might hold speech, calls, their arguments or an error. */
+function isTelling(key: string, value: unknown): boolean {
+  if (key === "role" || !holdsAnything(value)) return false;
   const name = snakeCase(key);
   if ([opaque, names.aside, names.attribute].some((pattern) => pattern.test(name))) return false;
   return names.speech.test(name) || names.error.test(name) || namesCall(name) || isFieldOfCall(name);
 }
 
 /** A flaw if any of the objects has such a field beside those of its schema. */
-export function unreadField(objects: object[], { shape }: { shape: object }) {
-  const fields = objects.flatMap((object) => Object.entries(object));
-  const found = fields.find(([key, value]) => !(key in shape) && holdsAnything(value) && isTelling(key));
-  return found && unread(`it has a field "${found[0]}", which is not OpenAI's`);
+export function unreadField(objects: JsonObject[], { shape }: { shape: object }) {
+  for (const object of objects) {
+    const key = Object.keys(object).find((key) => !(key in shape) && isTelling(key, object[key]));
+    if (key) return unread(`it has a field "${key}", which is not OpenAI's`);
+  }
+  return undefined;
 }
 
 /** Servers fill the fields that they do not use with nulls, empty values and a role. */
