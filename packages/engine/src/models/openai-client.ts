@@ -19,11 +19,22 @@ class Exchanged extends Response {
   }
 }
 
+const noHeaders = new Headers();
+
 /**
- * Our `fetch` takes the body and leaves the headers, since the client adds some from the environment
- * (OPENAI_ORG_ID, OPENAI_CUSTOM_HEADERS) whichever server it calls. Retries and deadlines are `makeCall`'s.
+ * The client's headers are never sent, since it adds some from the environment (OPENAI_ORG_ID, OPENAI_CUSTOM_HEADERS)
+ * whichever server it calls. No option stops it from building them, which takes a seventh of a large run's time.
+ * This override only saves that time: everything works without it.
  */
-const client = new OpenAI({
+class HeaderlessClient extends OpenAI {
+  override async buildRequest({ path, body, fetchOptions }: Parameters<OpenAI["buildRequest"]>[0]) {
+    const req = { ...fetchOptions, headers: noHeaders, body: JSON.stringify(body) };
+    return { url: this.baseURL + path, req, timeout: this.timeout };
+  }
+}
+
+/** Our `fetch` takes only the body. The address and headers are the model's, and retries and deadlines `makeCall`'s. */
+const client = new HeaderlessClient({
   apiKey: "unused",
   baseURL: "http://unused.invalid",
   logLevel: "off",
