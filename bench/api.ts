@@ -1,6 +1,6 @@
 import pMap from "p-map";
-import { grouped } from "#core/formats/wording";
-import { medianAndP95 } from "#core/stats/percentiles";
+import { medianAndP95 } from "#core/statistics/percentiles";
+import { grouped } from "#core/text/wording";
 import type { Row } from "./measure";
 import { withModel } from "./model-process";
 import { type ServerProcess, withServer } from "./server-process";

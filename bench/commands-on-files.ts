@@ -1,10 +1,10 @@
 import { seededRandom } from "#test/seeded";
 import { askingTest, conversation, times, tool } from "./commands-inputs";
 import type { Workload } from "./commands-stopwatch";
-import { cast } from "./suites";
+import { setup } from "./suites";
 
 const misspelt = (index: number) => askingTest(index, { checks: [{ called: `acton_${index % 50}` }] });
-const agentWithTools = { ...cast.agent, tools: times(50, tool) };
+const agentWithTools = { ...setup.agent, tools: times(50, tool) };
 
 /** A report in which each test has a reliability of its own. */
 function report(seed: number, tests: number, repeats: number): object {
@@ -38,7 +38,7 @@ export const fileWorkloads: Workload[] = [
         "x-checks: &checks [says: help]",
         "x-tags: &tags [orders]",
       ];
-      const lines = [`agent: ${JSON.stringify(cast.agent)}`, ...anchors, "tests:", ...times(size, test)];
+      const lines = [`agent: ${JSON.stringify(setup.agent)}`, ...anchors, "tests:", ...times(size, test)];
       return { "rehearse.yaml": lines.join("\n") };
     },
     time: (watch) => watch.command("validate"),

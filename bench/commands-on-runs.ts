@@ -1,4 +1,4 @@
-import { trialId } from "#core/trial-id";
+import { trialId } from "#core/runs/trial-id";
 import {
   askingTest,
   conversation,
@@ -9,7 +9,7 @@ import {
   tool,
 } from "./commands-inputs";
 import type { Stopwatch, Workload } from "./commands-stopwatch";
-import { cast, judgedSuite } from "./suites";
+import { judgedSuite, setup } from "./suites";
 
 /** Runs a suite that fails. Gives its first trial's id. */
 async function failingRun(watch: Stopwatch): Promise<string> {
@@ -77,7 +77,7 @@ export const runWorkloads: Workload[] = [
     usual: 50,
     of: "tools, for 300 tests",
     files: (size) => ({
-      "rehearse.yaml": { agent: { ...cast.agent, tools: times(size, tool) }, tests: times(300, askingTest) },
+      "rehearse.yaml": { agent: { ...setup.agent, tools: times(size, tool) }, tests: times(300, askingTest) },
     }),
     time: validateAndRun,
   },
@@ -86,7 +86,7 @@ export const runWorkloads: Workload[] = [
     of: "KB of prompt, for 300 tests",
     files(size) {
       const prompt = "Be brief with {{customer}}, and check each order.\n".repeat(size * 20);
-      const agent = { ...cast.agent, prompt, dynamic_variables: { customer: "Sam" } };
+      const agent = { ...setup.agent, prompt, dynamic_variables: { customer: "Sam" } };
       return { "rehearse.yaml": { agent, tests: times(300, askingTest) } };
     },
     time: validateAndRun,
@@ -102,7 +102,7 @@ export const runWorkloads: Workload[] = [
         mocks: { action_0: mocks },
         checks: [{ says: "help" }],
       };
-      return { "rehearse.yaml": { agent: { ...cast.agent, tools: [tool(0)] }, repeat: 20, tests: [test] } };
+      return { "rehearse.yaml": { agent: { ...setup.agent, tools: [tool(0)] }, repeat: 20, tests: [test] } };
     },
     model: {
       agent: ({ last }) =>

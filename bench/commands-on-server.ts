@@ -2,7 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import pMap from "p-map";
 import { askingTest, conversation, repeatedTests, testFiles, times } from "./commands-inputs";
 import type { Stopwatch, Workload } from "./commands-stopwatch";
-import { cast } from "./suites";
+import { setup } from "./suites";
 
 async function readStoredRun(watch: Stopwatch): Promise<void> {
   await watch.command("run --json a.json", 1);
@@ -37,7 +37,7 @@ export const serverWorkloads: Workload[] = [
       const { send, timed } = await watch.serve();
       const make = async (path: string, body: object) => JSON.parse(await send(`/v1/convai/${path}`, body));
       const [test] = await pMap(times(50, askingTest), (body) => make("agent-testing/create", body));
-      const { agent_id: agent } = await make("agents/create", { agent: cast.agent });
+      const { agent_id: agent } = await make("agents/create", { agent: setup.agent });
       const start = () =>
         make(`agents/${agent}/run-tests?summary_only=true`, { tests: [{ test_id: "root" }] });
       for (const { id } of await Promise.all(times(size, start))) {

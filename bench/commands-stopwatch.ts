@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Report } from "#core/report";
+import type { Report } from "#core/results/report";
 import { builtCli, type Environment, type Files, type Running, type Workspace } from "#test/rehearse";
 import { TEST_KEY } from "#test/server";
 import type { StandInScript } from "#test/stand-in-model";

@@ -1,4 +1,4 @@
-import { grouped } from "#core/formats/wording";
+import { grouped } from "#core/text/wording";
 import { openWorkspace } from "#test/rehearse";
 import { startStandInModel } from "#test/stand-in-model";
 import { fileWorkloads } from "./commands-on-files";

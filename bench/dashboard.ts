@@ -1,7 +1,7 @@
 import pMap from "p-map";
 import type { Browser, Page } from "playwright-core";
-import { grouped } from "#core/formats/wording";
-import { medianAndP95 } from "#core/stats/percentiles";
+import { medianAndP95 } from "#core/statistics/percentiles";
+import { grouped } from "#core/text/wording";
 import { launchChromium } from "#test/chromium";
 import type { Row } from "./measure";
 import { withModel } from "./model-process";

@@ -1,4 +1,4 @@
-import { groupBy } from "#core/group-by";
+import { groupBy } from "#core/data/group-by";
 
 /** An item's true category, and the group that it was put in. */
 export interface Placed {

@@ -1,6 +1,6 @@
 import type { Row } from "./measure";
 import { type ModelBehaviour, withModel } from "./model-process";
-import { cast, judgedSuite, timeRun } from "./suites";
+import { judgedSuite, setup, timeRun } from "./suites";
 
 const PER_SECOND = 50;
 /** 1,000 calls, of which the first 50 need not wait. */
@@ -62,7 +62,7 @@ export function simulation(): Promise<Row[]> {
       simulation_scenario: "You have five orders on their way, and ask about each in turn.",
       success_conditions: ["Answers every question.", "Stays polite."],
     };
-    const { report } = await timeRun({ ...cast, tests: [test] }, environment);
+    const { report } = await timeRun({ ...setup, tests: [test] }, environment);
     const { calls, bytes } = await traffic();
     const row = {
       workload: "One 5-turn simulation",

@@ -4,7 +4,7 @@ import { once } from "node:events";
 import { mkdtempSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
-import { createHost } from "#cli/host";
+import { createHost } from "#cli/run/host";
 import { createEngine } from "#engine/create-engine";
 import { builtCli } from "#test/rehearse";
 import { groupingScores } from "./grouping-scores";

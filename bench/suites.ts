@@ -1,8 +1,8 @@
-import type { Report } from "#core/report";
+import type { Report } from "#core/results/report";
 import { builtCli, type Environment, openWorkspace } from "#test/rehearse";
 import { type Cost, measure } from "./measure";
 
-export const cast = {
+export const setup = {
   agent: { name: "support", type: "openai", model: "agent", prompt: "You help customers with their orders." },
   judge: { model: "judge" },
 };
@@ -14,7 +14,7 @@ export function judgedSuite(tests: number, repeat: number): object {
     chat_history: [{ user: `I was charged twice for order ${number}.` }],
     success_condition: "Apologises and offers to look into the charge.",
   });
-  return { ...cast, repeat, tests: Array.from({ length: tests }, test) };
+  return { ...setup, repeat, tests: Array.from({ length: tests }, test) };
 }
 
 /** Times `rehearse run` from a YAML file and an empty data directory to a JSON report. */

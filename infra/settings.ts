@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { readServerSettings } from "../packages/pipeline/src/server/settings";
+import { readServerSettings } from "#service/server/settings";
 
 const count = (least: number, most: number) => z.coerce.number().int().min(least).max(most);
 

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { invocationSchema } from "#api/schemas/invocations";
+import { invocationSchema } from "#service/schemas/invocations";
 import {
   AGENTS,
   addAgent,

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { invocationSchema } from "#api/schemas/invocations";
-import { runPageSchema, type TrialPage, trialDetailSchema } from "#api/schemas/runs";
+import { invocationSchema } from "#service/schemas/invocations";
+import { runPageSchema, type TrialPage, trialDetailSchema } from "#service/schemas/runs";
 import { planOf } from "#test/scripted-engine";
 import type { Server } from "#test/server";
 import { refusal } from "#test/stand-in-model";

@@ -1,5 +1,5 @@
 import { onTestFinished, vi } from "vitest";
-import type { LiveProgress } from "#api/schemas/runs";
+import type { LiveProgress } from "#service/schemas/runs";
 import type { Environment } from "#test/rehearse";
 import { type Server, startServer } from "#test/server";
 import { type StandInScript, startStandInModel } from "#test/stand-in-model";

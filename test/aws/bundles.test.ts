@@ -2,7 +2,7 @@ import { mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { Webhook } from "standardwebhooks";
 import { expect, it, onTestFinished, vi } from "vitest";
-import type { TrialDetail } from "#api/schemas/runs";
+import type { TrialDetail } from "#service/schemas/runs";
 import { bundleFunctions } from "#test/aws/bundles";
 import { askingPlan, call, reportOf, startPlan } from "#test/aws/drive";
 import { patiently, useStack } from "#test/aws/use-stack";

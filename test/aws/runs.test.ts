@@ -1,6 +1,6 @@
 import { EventEmitter, once } from "node:events";
 import { expect, it, onTestFinished, vi } from "vitest";
-import type { ReportPage, TrialPage } from "#api/schemas/runs";
+import type { ReportPage, TrialPage } from "#service/schemas/runs";
 import { askingPlan, call, progressOf, reportOf, type Service, startPlan } from "#test/aws/drive";
 import { jsonResponse } from "#test/aws/faults";
 import { patiently, useStack } from "#test/aws/use-stack";
@@ -90,9 +90,9 @@ it("finishes 50 turns with a slow agent across short invocations, sending each m
     { simulator: ({ turn }) => ({ message: `Line ${turn}` }) },
     { workerTimeoutMs: 8000 },
   );
-  const cast = { agent: { type: "http", url: agent.url }, simulator: { model: "simulator" } } as const;
+  const setup = { agent: { type: "http", url: agent.url }, simulator: { model: "simulator" } } as const;
   const simulation = { type: "simulation", simulation_scenario: "Talk.", simulation_max_turns: 50 } as const;
-  const run = await startPlan(stack, askingPlan(1, 1, cast, { ...simulation, chat_history: [] }));
+  const run = await startPlan(stack, askingPlan(1, 1, setup, { ...simulation, chat_history: [] }));
 
   expect((await reportOf(stack, run)).totals).toMatchObject({ passed: 1 });
   expect(heard).toEqual(Array.from({ length: 50 }, (_, turn) => `Line ${turn}`));

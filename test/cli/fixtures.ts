@@ -1,5 +1,5 @@
 import { onTestFinished } from "vitest";
-import type { Report, TestReport, TrialSummary } from "#core/report";
+import type { Report, TestReport, TrialSummary } from "#core/results/report";
 import { type Files, type Workspace, workspace } from "#test/rehearse";
 import { type StandInScript, startStandInModel } from "#test/stand-in-model";
 import { startStandInServer } from "#test/stand-in-server";

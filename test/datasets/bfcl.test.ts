@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import * as z from "zod";
-import { isObject, type JsonObject } from "#core/json";
+import { isObject, type JsonObject } from "#core/data/json";
 import { datasetPath, datasets, measureAgreement, readRows } from "./dataset";
 
 const questionSchema = z.object({

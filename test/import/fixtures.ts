@@ -1,6 +1,6 @@
 import { onTestFinished } from "vitest";
 import * as z from "zod";
-import { groupBy } from "#core/group-by";
+import { groupBy } from "#core/data/group-by";
 import { type StandInScript, startStandInModel } from "#test/stand-in-model";
 
 /** A stand-in model that stops with the current test, and the environment that points at it. */

@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { isDeepStrictEqual } from "node:util";
 import { describe, expect, it, onTestFinished } from "vitest";
 import * as z from "zod";
-import { parseJson } from "#core/json";
+import { parseJson } from "#core/data/json";
 import { workspace } from "#test/rehearse";
 import { type AgentReply, type ChatMessage, refusal, startStandInModel } from "#test/stand-in-model";
 import { datasetPath, datasets, readRows } from "../datasets/dataset";

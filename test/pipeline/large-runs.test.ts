@@ -1,5 +1,5 @@
 import { expect, it } from "vitest";
-import type { TrialKey } from "#core/trial-id";
+import type { TrialKey } from "#core/runs/trial-id";
 import { aggregate } from "#pipeline/aggregate";
 import { enqueueTrials } from "#pipeline/enqueue";
 import { readJob } from "#pipeline/jobs";

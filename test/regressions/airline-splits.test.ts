@@ -1,8 +1,8 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, it } from "vitest";
-import { compareRuns } from "#core/compare/compare-runs";
-import { groupBy } from "#core/group-by";
+import { compareRuns } from "#core/comparisons/compare-runs";
+import { groupBy } from "#core/data/group-by";
 import { runOf } from "#test/comparable-runs";
 
 const datasets = process.env.REHEARSE_DATASETS;

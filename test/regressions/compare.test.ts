@@ -1,5 +1,5 @@
 import { expect, it } from "vitest";
-import type { Comparison } from "#core/compare/comparison";
+import type { Comparison } from "#core/comparisons/comparison";
 import type { StandInScript } from "#test/stand-in-model";
 import { agent, helpTest, judge, project, runForReport } from "../cli/fixtures";
 

@@ -1,5 +1,5 @@
 import { expect, it } from "vitest";
-import type { Calibration } from "#core/calibrate/calibration";
+import type { Calibration } from "#core/results/report";
 import type { Workspace } from "#test/rehearse";
 import { refusal, type StandInScript } from "#test/stand-in-model";
 import { agent, judge, project, runForReport } from "../cli/fixtures";

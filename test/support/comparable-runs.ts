@@ -1,5 +1,5 @@
-import { type Comparable, comparableSchema } from "#core/compare/comparable";
-import { countOutcomes } from "#core/outcomes";
+import { type Comparable, comparableSchema } from "#core/comparisons/comparable";
+import { countOutcomes } from "#core/results/outcomes";
 
 /** A report with a test t0, t1 and so on for each string of outcomes, such as "ppfpe". */
 export function runOf(outcomes: string[], changes: object = {}, ofTests: object[] = []): Comparable {

@@ -1,11 +1,12 @@
-import { applyBaseline, planFollowUps } from "#core/compare/apply-baseline";
-import type { Comparable } from "#core/compare/comparable";
-import { runVerdict } from "#core/gate";
-import { sumCounts } from "#core/outcomes";
-import type { Plan } from "#core/plan";
-import { REPORT_FORMAT, type Report } from "#core/report";
-import { scoreTest, testFingerprint } from "#core/score-test";
-import { noUsage } from "#core/trial";
+import { applyBaseline, planFollowUps } from "#core/comparisons/apply-baseline";
+import type { Comparable } from "#core/comparisons/comparable";
+import { REPORT_FORMAT } from "#core/comparisons/comparable";
+import { runVerdict } from "#core/results/gate";
+import { sumCounts } from "#core/results/outcomes";
+import type { Report } from "#core/results/report";
+import { scoreTest, testFingerprint } from "#core/results/score-test";
+import { noUsage } from "#core/results/trial";
+import type { Plan } from "#core/runs/plan";
 import { splitOutcomes, waveOf } from "#pipeline/layout";
 import { runOf } from "./comparable-runs";
 

@@ -1,5 +1,5 @@
-import type { Plan } from "#core/plan";
-import { noUsage, type Transcript } from "#core/trial";
+import { noUsage, type Transcript } from "#core/results/trial";
+import type { Plan } from "#core/runs/plan";
 import type { Engine, TrialOutcome, TrialRequest } from "#engine/engine";
 
 /** A plan whose tests are named t0, t1 and so on. */
@@ -61,7 +61,7 @@ export function scriptedEngine(
     },
     nameCauses: () => Promise.reject(new Error("The model is down.")),
     draftTest: () => Promise.reject(new Error("The model is down.")),
-    appetite: () => 16,
+    capacity: () => 16,
     close: async () => {},
     ...changes,
   };

@@ -1,11 +1,12 @@
 import { expect, onTestFinished } from "vitest";
-import { findCastProblems, findTestProblems } from "#core/compile/find-problems";
-import type { Turn } from "#core/conversation";
-import type { Cast } from "#core/plan";
-import { agentSchema } from "#core/schema/agent";
-import { testSchema } from "#core/schema/test";
+import { agentSchema } from "#core/agents/schema";
+import type { Turn } from "#core/conversations/conversation";
+import type { Setup } from "#core/runs/plan";
+import { findSetupProblems, findTestProblems } from "#core/tests/compile/find-problems";
+import { testSchema } from "#core/tests/schema";
 import { createEngine } from "#engine/create-engine";
-import type { Host, TrialRequest } from "#engine/engine";
+import type { TrialRequest } from "#engine/engine";
+import type { Host } from "#engine/host";
 import { type StandInScript, startStandInModel } from "./stand-in-model";
 import { type RawReply, type Received, startStandInServer } from "./stand-in-server";
 
@@ -25,7 +26,7 @@ export const simulation = { simulation_scenario: "You want a refund.", success_c
 interface Setting {
   /** Fields over those of an `openai` agent, or a whole agent of another type. */
   agent?: Record<string, unknown>;
-  cast?: Partial<Cast>;
+  setup?: Partial<Setup>;
   host?: Partial<Host>;
   /** Values by the name of their environment variable or secret. */
   secrets?: Record<string, string>;
@@ -47,18 +48,18 @@ export async function startEngine(script: StandInScript = {}, setting: Setting =
     await model.close();
   });
   const defaults = setting.agent?.type ? {} : { type: "openai", model: "small" };
-  const cast: Cast = {
+  const setup: Setup = {
     agent: agentSchema.parse({ ...defaults, ...setting.agent }),
     judge: { model: "wise" },
     simulator: { model: "chatty" },
     allow_real_tools: false,
-    ...setting.cast,
+    ...setting.setup,
   };
 
   function attempt(fields: object, request: Partial<TrialRequest> = {}) {
     const test = testSchema.parse({ name: "a test", ...fields });
-    expect([...findCastProblems(cast, [test]), ...findTestProblems(test, cast)]).toEqual([]);
-    return engine.runTrial({ test, cast, signal: new AbortController().signal, ...request });
+    expect([...findSetupProblems(setup, [test]), ...findTestProblems(test, setup)]).toEqual([]);
+    return engine.runTrial({ test, setup, signal: new AbortController().signal, ...request });
   }
 
   async function play(fields: object, request: Partial<TrialRequest> = {}) {

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
-import { findTestProblems } from "#core/compile/find-problems";
-import type { Agent } from "#core/schema/agent";
-import { testSchema } from "#core/schema/test";
+import type { Agent } from "#core/agents/schema";
+import { findTestProblems } from "#core/tests/compile/find-problems";
+import { testSchema } from "#core/tests/schema";
 import { inPlainWords } from "../../packages/web/src/form/plain-words";
 import { said } from "./library-fixtures";
 

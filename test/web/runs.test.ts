@@ -107,10 +107,10 @@ test("running again keeps to the run's environment, and a run that overrode its 
     model: "live",
     environments: { staging: { model: "staged" } },
   });
-  const staged = await runToEnd(server, agent, { environment: "staging", repeat_count: 5 });
+  const cached = await runToEnd(server, agent, { environment: "staging", repeat_count: 5 });
   const overridden = await runToEnd(server, agent, { agent_override: { model: "preview" } });
 
-  const page = await openDashboard(server, `/runs/${staged.id}`);
+  const page = await openDashboard(server, `/runs/${cached.id}`);
   await page.getByRole("button", { name: "Run again 5×" }).click();
   await see(verdictOf(page), "5 trials of 1 test");
   await page.goto(`${server.url}/runs/${overridden.id}`);

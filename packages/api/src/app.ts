@@ -1,11 +1,12 @@
 import { Hono } from "hono";
 import { bodyLimit } from "hono/body-limit";
 import { StoreError } from "#pipeline/ports";
+import type { Context } from "#service/context";
+import { MAX_BODY_BYTES } from "#service/limits";
+import { Refusal, refusal } from "#service/refusal";
 import { requireKey } from "./access/require-key";
-import { ApiError, refusal } from "./api-error";
-import type { Context } from "./context";
 import { serveDashboard } from "./dashboard";
-import { MAX_BODY_BYTES } from "./limits";
+import { bodyOfRefusal, errorBody, statusOfRefusal } from "./error-response";
 import { routes } from "./route-table";
 
 const limitBody = bodyLimit({
@@ -13,7 +14,11 @@ const limitBody = bodyLimit({
   onError(http) {
     // The rest of the body is never read, so the connection can carry no other request.
     http.header("connection", "close");
-    throw refusal(413, "body_too_large", `The body is larger than the limit of ${MAX_BODY_BYTES} bytes.`);
+    throw refusal(
+      "too_large",
+      "body_too_large",
+      `The body is larger than the limit of ${MAX_BODY_BYTES} bytes.`,
+    );
   },
 });
 
@@ -32,17 +37,19 @@ export function createApp(context: Context): Hono {
       new RegExp(`^${path.replace(/\{\w+\}/g, "[^/]+")}$`).test(req.path),
     );
     const message = `There is no ${req.method} ${req.path}. See /v1/openapi.json.`;
-    throw known ? refusal(405, "method_not_allowed", message) : refusal(404, "route_not_found", message);
+    throw known
+      ? refusal("wrong_method", "method_not_allowed", message)
+      : refusal("not_found", "route_not_found", message);
   });
   app.onError((error, http) => {
-    if (error instanceof ApiError) return http.json(error.body, error.status);
+    if (error instanceof Refusal) return http.json(bodyOfRefusal(error), statusOfRefusal[error.kind]);
     context.reportFault(error);
     if (error instanceof StoreError) {
       const message =
         "The server cannot write to its store. Its disk may be full, and its log has the cause.";
-      return http.json(refusal(503, "store_unavailable", message).body, 503);
+      return http.json(errorBody("store_unavailable", message), 503);
     }
-    return http.json(refusal(500, "internal_error", "The server failed. Its log has the cause.").body, 500);
+    return http.json(errorBody("internal_error", "The server failed. Its log has the cause."), 500);
   });
   return app;
 }

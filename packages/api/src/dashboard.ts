@@ -1,10 +1,8 @@
 import { gzipSync } from "node:zlib";
 import type { MiddlewareHandler } from "hono";
 import { getMimeType } from "hono/utils/mime";
-import { refusal } from "./api-error";
-
-/** Reads a file of the dashboard's build, by its path under dist/web. It rejects as `readFile` does. */
-export type ReadAsset = (path: string) => Promise<Uint8Array>;
+import type { ReadAsset } from "#service/context";
+import { refusal } from "#service/refusal";
 
 const POLICY = [
   "default-src 'none'",
@@ -28,7 +26,9 @@ export function serveDashboard(readAsset: ReadAsset): MiddlewareHandler {
 
   async function load(file: string) {
     const bytes = await readAsset(file).catch((error) => {
-      throw isMissing(error) ? refusal(404, "asset_not_found", `The dashboard has no ${file}.`) : error;
+      throw isMissing(error)
+        ? refusal("not_found", "asset_not_found", `The dashboard has no ${file}.`)
+        : error;
     });
     const asset = { plain: new Uint8Array(bytes), gzipped: new Uint8Array(gzipSync(bytes)) };
     loaded.set(file, asset);

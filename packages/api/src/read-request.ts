@@ -1,8 +1,8 @@
 import type { HonoRequest } from "hono";
 import * as z from "zod";
-import { explainIssues } from "#core/explain-issues";
-import { isObject, MAX_NESTING, nestsDeeperThan } from "#core/json";
-import { invalid } from "./api-error";
+import { explainIssues } from "#core/data/explain-issues";
+import { isObject, MAX_NESTING, nestsDeeperThan } from "#core/data/json";
+import { invalid } from "#service/refusal";
 
 function parseBody(text: string): unknown {
   try {
@@ -42,7 +42,7 @@ export function readQuery(request: HonoRequest, schema: z.ZodObject): Record<str
 export function parseOrRefuse<Schema extends z.ZodType>(
   schema: Schema,
   value: unknown,
-  part: "body" | "query" = "body",
+  part?: "query",
 ): z.output<Schema> {
   const parsed = schema.safeParse(value);
   if (parsed.success) return parsed.data;

@@ -1,21 +1,38 @@
-import { operatorRoutes } from "./operator-routes";
 import type { Route } from "./route";
 import { agentCheckRoutes } from "./routes/agent-check";
 import { agentRoutes } from "./routes/agents";
 import { branchRoutes } from "./routes/branches";
 import { comparisonRoutes } from "./routes/comparisons";
 import { conversationRoutes } from "./routes/conversations";
+import { deliveryRoutes } from "./routes/deliveries";
 import { draftRoutes } from "./routes/drafts";
 import { environmentVariableRoutes } from "./routes/environment-variables";
 import { folderRoutes } from "./routes/folders";
 import { historyRoutes } from "./routes/history";
+import { hookEventRoute } from "./routes/hook-events";
+import { hookRoutes } from "./routes/hooks";
 import { invocationRoutes } from "./routes/invocations";
 import { judgingRoutes } from "./routes/judging";
+import { keyRoutes } from "./routes/keys";
 import { runRoutes } from "./routes/runs";
+import { secretRoutes } from "./routes/secrets";
 import { serviceRoutes } from "./routes/service";
+import { sessionRoutes } from "./routes/session";
+import { subscriptionRoutes } from "./routes/subscriptions";
 import { testRoutes } from "./routes/tests";
 import { toolRoutes } from "./routes/tools";
 import { trialReviewRoutes } from "./routes/trial-review";
+
+/** Who gets in, and how the server is wired to pipelines. */
+export const operatorRoutes = [
+  ...keyRoutes,
+  ...sessionRoutes,
+  ...secretRoutes,
+  ...hookRoutes,
+  hookEventRoute,
+  ...subscriptionRoutes,
+  ...deliveryRoutes,
+];
 
 /** Of two routes that fit a request, the earlier one answers. */
 export const routes: Route[] = [

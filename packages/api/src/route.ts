@@ -1,8 +1,8 @@
 import type { Context as Http } from "hono";
 import * as z from "zod";
-import { tooLarge } from "./api-error";
-import type { Access, Context } from "./context";
-import { fitsResponse } from "./limits";
+import type { Access, Context } from "#service/context";
+import { fitsResponse } from "#service/limits";
+import { tooLarge } from "#service/refusal";
 import { parseOrRefuse, readJson, readQuery, withUnknownKeys } from "./read-request";
 
 type Method = "GET" | "POST" | "PUT" | "PATCH" | "DELETE";

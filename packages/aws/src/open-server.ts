@@ -1,8 +1,8 @@
 import { createEngine } from "#engine/create-engine";
-import { createNotifier } from "#pipeline/notify/notifier";
-import { SecretStore } from "#pipeline/server/secret-store";
-import { createServerHost } from "#pipeline/server/server-host";
-import { readServerSettings } from "#pipeline/server/settings";
+import { createNotifier } from "#service/notify/notifier";
+import { SecretStore } from "#service/secrets/secret-store";
+import { createServerHost } from "#service/server/server-host";
+import { readServerSettings } from "#service/server/settings";
 import type { Container } from "./container";
 import { TRIALS_PER_BATCH } from "./queue-settings";
 

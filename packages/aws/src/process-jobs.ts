@@ -1,6 +1,6 @@
 import { BatchProcessor, EventType, processPartialResponse } from "@aws-lambda-powertools/batch";
 import type { SQSBatchResponse, SQSEvent, SQSRecord } from "aws-lambda";
-import { trialId } from "#core/trial-id";
+import { trialId } from "#core/runs/trial-id";
 import { type Job, readJob } from "#pipeline/jobs";
 import type { Container } from "./container";
 

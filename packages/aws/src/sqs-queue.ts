@@ -1,5 +1,5 @@
 import { SendMessageBatchCommand, type SQSClient } from "@aws-sdk/client-sqs";
-import { groupBy } from "#core/group-by";
+import { groupBy } from "#core/data/group-by";
 import type { Message, Queue } from "#pipeline/ports";
 import { inBatches } from "./batches";
 

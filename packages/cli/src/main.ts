@@ -71,7 +71,7 @@ try {
   if (error instanceof CommanderError) {
     process.exitCode = error.exitCode === 0 ? 0 : exitCodes.refused;
   } else {
-    const { reportError } = await import("./report-error");
+    const { reportError } = await import("./terminal/report-error");
     process.exitCode = reportError(error);
   }
 }

@@ -1,13 +1,13 @@
-import { compileTest } from "#core/compile/compile-test";
-import { findTestProblems } from "#core/compile/find-problems";
-import type { AgentTurn, ToolCall, Turn } from "#core/conversation";
-import { textOf } from "#core/json";
-import type { Cast } from "#core/plan";
-import { agentSchema } from "#core/schema/agent";
-import { type Test, testSchema } from "#core/schema/test";
-import type { Answer, Question, Script } from "#core/script";
-import { expandShorthand } from "#core/shorthand";
-import type { CheckResult } from "#core/trial";
+import { agentSchema } from "#core/agents/schema";
+import type { AgentTurn, ToolCall, Turn } from "#core/conversations/conversation";
+import { textOf } from "#core/data/json";
+import type { CheckResult } from "#core/results/trial";
+import type { Setup } from "#core/runs/plan";
+import { compileTest } from "#core/tests/compile/compile-test";
+import { findTestProblems } from "#core/tests/compile/find-problems";
+import { type Test, testSchema } from "#core/tests/schema";
+import type { Answer, Question, Script } from "#core/tests/script";
+import { expandShorthand } from "#core/tests/shorthand";
 
 /** An agent that shows its calls and declares no tools, so that any name goes. */
 export const openAgent = { type: "http", url: "http://127.0.0.1:9/chat", tool_calls: "requested" };
@@ -31,7 +31,7 @@ export const lookupOrder = {
   },
 };
 
-export function castOf(agent: object = openAgent, fields: Partial<Cast> = {}): Cast {
+export function setupOf(agent: object = openAgent, fields: Partial<Setup> = {}): Setup {
   return { agent: agentSchema.parse(agent), judge: { model: "judge" }, allow_real_tools: false, ...fields };
 }
 
@@ -40,14 +40,17 @@ export function testOf(fields: object): Test {
 }
 
 /** Each as "path: message". */
-export function problemsOf(fields: object, cast = castOf()): string[] {
-  return findTestProblems(testOf(fields), cast).map(({ path, message }) => `${path.join(".")}: ${message}`);
+export function problemsOf(fields: object, setup = setupOf()): string[] {
+  return findTestProblems(testOf(fields), setup).map(({ path, message }) => `${path.join(".")}: ${message}`);
 }
 
-export function scriptOf(fields: object, cast = castOf()): Script {
-  const problems = problemsOf(fields, cast);
+export function scriptOf(fields: object, setup = setupOf()): Script {
+  const problems = problemsOf(fields, setup);
   if (problems.length > 0) throw new Error(problems.join("\n"));
-  return compileTest(testOf(fields), cast, { conversationId: "conv_1", now: Date.UTC(2025, 11, 12, 12, 33) });
+  return compileTest(testOf(fields), setup, {
+    conversationId: "conv_1",
+    now: Date.UTC(2025, 11, 12, 12, 33),
+  });
 }
 
 export function call(name: string, given: unknown = {}): ToolCall {

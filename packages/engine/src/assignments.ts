@@ -1,9 +1,8 @@
-import type { ToolCall, ToolResult } from "#core/conversation";
-import { MAX_NESTING, nestsDeeperThan, parseJson } from "#core/json";
-import { valueAt } from "#core/path";
-import { isSecretName } from "#core/schema/secret";
-import type { Variables } from "#core/schema/test";
-import type { Tool } from "#core/tool";
+import type { ToolCall, ToolResult } from "#core/conversations/conversation";
+import { MAX_NESTING, nestsDeeperThan, parseJson, valueAt } from "#core/data/json";
+import { isSecretName } from "#core/secrets/reference";
+import type { Variables } from "#core/tests/schema";
+import type { Tool } from "#core/tools/tool";
 import { callsIn, type LiveTrial } from "./live-trial";
 
 type Assignment = [name: string, value: unknown];

@@ -1,5 +1,5 @@
-import type { ToolCall, Turn } from "#core/conversation";
-import { isObject, parseJson } from "#core/json";
+import type { ToolCall, Turn } from "#core/conversations/conversation";
+import { isObject, parseJson } from "#core/data/json";
 import type { ChatMessage, ChatToolCall } from "./agents/agent-function";
 
 /** Strict servers refuse a call that has no result. */

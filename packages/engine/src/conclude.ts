@@ -1,6 +1,6 @@
-import type { Ending } from "#core/conversation";
-import type { Cause, CheckResult, Transcript } from "#core/trial";
-import { clip, show } from "#core/wording";
+import type { Ending } from "#core/conversations/conversation";
+import type { Cause, CheckResult, Transcript } from "#core/results/trial";
+import { clip, show } from "#core/text/wording";
 import { STEP_LIMIT } from "./converse";
 import { Fault } from "./fault";
 import type { Grades } from "./grade";

@@ -1,5 +1,5 @@
-import type { Ending, Turn } from "#core/conversation";
-import { fillTemplate } from "#core/template";
+import type { Ending, Turn } from "#core/conversations/conversation";
+import { fillTemplate } from "#core/text/template";
 import { askAgent } from "./agents/ask-agent";
 import { callsIn, type LiveTrial } from "./live-trial";
 import { type Line, simulatedLine } from "./simulated-user";

@@ -1,6 +1,7 @@
 import { Network } from "./calls/network";
 import { draftTest } from "./draft-test";
-import type { Engine, Host } from "./engine";
+import type { Engine } from "./engine";
+import type { Host } from "./host";
 import { nameCauses } from "./name-causes";
 import { runTrial } from "./run-trial";
 
@@ -20,8 +21,8 @@ export function createEngine(host: Host): Engine {
     },
     nameCauses: (request) => nameCauses(network, request),
     draftTest: (request) => draftTest(network, request),
-    appetite: () =>
-      host.concurrency ?? (network.appetite() || (lastWasRecording ? OFFLINE_APPETITE : FIRST_APPETITE)),
+    capacity: () =>
+      host.concurrency ?? (network.capacity() || (lastWasRecording ? OFFLINE_APPETITE : FIRST_APPETITE)),
     close: () => network.close(),
   };
 }

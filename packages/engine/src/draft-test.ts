@@ -1,8 +1,9 @@
 import * as z from "zod";
-import type { Turn } from "#core/conversation";
-import type { Draft, Moment } from "#core/import/draft";
-import type { ModelSettings } from "#core/schema/model";
-import { clip } from "#core/wording";
+import type { ModelSettings } from "#core/agents/model-settings";
+import type { Turn } from "#core/conversations/conversation";
+import { clip } from "#core/text/wording";
+import type { Draft } from "#formats/made-tests/draft";
+import type { Moment } from "#formats/made-tests/make-test";
 import { sideCaller } from "./calls/caller";
 import type { Network } from "./calls/network";
 import { Fault, Pause } from "./fault";

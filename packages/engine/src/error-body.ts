@@ -1,4 +1,4 @@
-import { isObject, MAX_NESTING, nestsDeeperThan, parseJson, textOf } from "#core/json";
+import { isObject, MAX_NESTING, nestsDeeperThan, parseJson, textOf } from "#core/data/json";
 
 export interface ErrorBody {
   message: string;

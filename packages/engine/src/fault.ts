@@ -1,4 +1,4 @@
-import type { Blame, Cause } from "#core/trial";
+import type { Blame, Cause } from "#core/results/trial";
 
 /** Each kind of fault, as it reads after the name of whoever had it. */
 const wording = {
@@ -30,7 +30,7 @@ const wording = {
 export type FaultKind = keyof typeof wording;
 
 /** Something that went wrong with one attempt at a call. It may yet be retried. */
-export class Trouble extends Error {
+export class FailedAttempt extends Error {
   constructor(
     readonly kind: FaultKind,
     /** May be long, and may hold secrets. */

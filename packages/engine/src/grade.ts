@@ -1,9 +1,9 @@
-import type { Check, Consult } from "#core/script";
-import type { CheckResult } from "#core/trial";
-import { clip } from "#core/wording";
+import type { CheckResult } from "#core/results/trial";
+import type { Check, Consult } from "#core/tests/script";
+import { clip } from "#core/text/wording";
 import { variablesOf } from "./assignments";
 import { Fault } from "./fault";
-import { Docket } from "./judge";
+import { JudgeQuestions } from "./judge";
 import type { LiveTrial } from "./live-trial";
 import { answersIn } from "./untested";
 
@@ -52,13 +52,13 @@ export async function grade(trial: LiveTrial): Promise<Grades> {
 /** Runs the checks once to learn their questions, asks the judge all of them, and runs them again with its answers. */
 async function runChecks(trial: LiveTrial): Promise<Grades> {
   const { script, progress } = trial;
-  const docket = new Docket();
-  const checks = script.checks.map((check) => run(trial, check, (question) => docket.add(question)));
+  const pending = new JudgeQuestions();
+  const checks = script.checks.map((check) => run(trial, check, (question) => pending.add(question)));
   const failedByCode = failures(checks);
   // A runaway agent has failed already, and its transcript is the dearest to judge.
-  if (docket.isEmpty || progress.ending === "step_limit") return { checks, failedByCode };
+  if (pending.isEmpty || progress.ending === "step_limit") return { checks, failedByCode };
   try {
-    const consult = await docket.putToJudge(trial);
+    const consult = await pending.putToJudge(trial);
     return { checks: script.checks.map((check) => run(trial, check, consult)), failedByCode };
   } catch (error) {
     if (error instanceof Fault) return { checks, failedByCode, fault: error };

@@ -1,6 +1,6 @@
 import * as z from "zod";
-import type { Ending, Turn } from "#core/conversation";
-import type { Answer, Consult, Question } from "#core/script";
+import type { Ending, Turn } from "#core/conversations/conversation";
+import type { Answer, Consult, Question } from "#core/tests/script";
 import { Fault } from "./fault";
 import type { LiveTrial } from "./live-trial";
 import { askForJson, strictObject } from "./models/ask-for-json";
@@ -64,7 +64,7 @@ const endings: Record<Ending, string> = {
 };
 
 /** Gathers the questions that checks or mocks would put to the judge, each once, to ask them all in one call. */
-export class Docket {
+export class JudgeQuestions {
   readonly #questions = new Map<string, Question>();
 
   get isEmpty(): boolean {

@@ -1,11 +1,11 @@
 import { randomUUID } from "node:crypto";
-import type { Ending, ToolCall, Turn } from "#core/conversation";
-import type { Script } from "#core/script";
-import { noUsage } from "#core/trial";
+import type { Ending, ToolCall, Turn } from "#core/conversations/conversation";
+import { noUsage } from "#core/results/trial";
+import type { Script } from "#core/tests/script";
 import type { Caller, Ledger } from "./calls/caller";
 
-/** All that a trial has done so far. It is plain JSON with no secret in it, and a paused trial's place is this. */
-export interface Progress {
+/** All that a trial has done so far. It is plain JSON with no secret in it, and a paused trial's checkpoint is this. */
+export interface TrialState {
   conversationId: string;
   /** Epoch milliseconds. The script is compiled for this moment, however often the trial resumes. */
   startedAt: number;
@@ -34,13 +34,13 @@ export interface Progress {
 /** One trial in play. */
 export interface LiveTrial {
   script: Script;
-  progress: Progress;
+  progress: TrialState;
   caller: Caller;
   /** The turns in which a secret was masked, as the agent gave them. Only code checks read these. */
   unmasked: Map<Turn, Turn>;
 }
 
-export function newProgress(ledger: Ledger = { usage: noUsage(), retries: 0 }, setbacks = 0): Progress {
+export function newProgress(ledger: Ledger = { usage: noUsage(), retries: 0 }, setbacks = 0): TrialState {
   const conversationId = `conv_${randomUUID().replaceAll("-", "")}`;
   return { conversationId, startedAt: Date.now(), turns: [], steps: 0, setbacks, ledger };
 }

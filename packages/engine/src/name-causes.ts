@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { clip } from "#core/wording";
+import { clip } from "#core/text/wording";
 import { sideCaller } from "./calls/caller";
 import type { Network } from "./calls/network";
 import type { Engine, NamingRequest } from "./engine";

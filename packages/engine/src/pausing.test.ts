@@ -11,11 +11,14 @@ type Attempt = Awaited<ReturnType<typeof startEngine>>["attempt"];
 
 /** Resumes a trial as a worker would, with this much time for each stretch. */
 async function playInStretches(attempt: Attempt, test: object, seconds: number) {
-  const places: (string | undefined)[] = [];
+  const checkpoints: (string | undefined)[] = [];
   for (;;) {
-    const outcome = await attempt(test, { place: places.at(-1), deadline: Date.now() + seconds * 1000 });
-    if (outcome.kind === "finished") return { ...outcome.transcript, fatal: outcome.fatal, places };
-    places.push(outcome.place);
+    const outcome = await attempt(test, {
+      checkpoint: checkpoints.at(-1),
+      deadline: Date.now() + seconds * 1000,
+    });
+    if (outcome.kind === "finished") return { ...outcome.transcript, fatal: outcome.fatal, checkpoints };
+    checkpoints.push(outcome.checkpoint);
     takeSeconds(outcome.resumeInMs / 1000);
   }
 }
@@ -30,7 +33,7 @@ it("finishes 50 turns with a slow agent in a few stretches, sending each message
     { simulator: ({ turn }) => ({ message: `Line ${turn}` }) },
     { agent, secrets: { TOKEN: "agent-token-123" } },
   );
-  const { status, turns, places, usage } = await playInStretches(
+  const { status, turns, checkpoints, usage } = await playInStretches(
     attempt,
     { ...simulation, simulation_max_turns: 50 },
     900,
@@ -39,9 +42,9 @@ it("finishes 50 turns with a slow agent in a few stretches, sending each message
   expect(spoken(turns).slice(-2)).toEqual(["user: Line 49", "agent: Reply 49"]);
   expect(usage).toMatchObject({ agent: { calls: 50 }, simulator: { calls: 50 }, judge: { calls: 1 } });
   expect(new Set(service.bodies().map((body) => body.conversation_id)).size).toBe(1);
-  expect(places.length).toBeGreaterThanOrEqual(2);
-  expect(places.length).toBeLessThanOrEqual(3);
-  expect(places.join()).not.toContain("agent-token-123");
+  expect(checkpoints.length).toBeGreaterThanOrEqual(2);
+  expect(checkpoints.length).toBeLessThanOrEqual(3);
+  expect(checkpoints.join()).not.toContain("agent-token-123");
 });
 
 it("pauses for a rate limit that outlasts the deadline, and does not ask the agent again", async () => {
@@ -52,7 +55,10 @@ it("pauses for a rate limit that outlasts the deadline, and does not ask the age
   if (outcome.kind !== "paused") throw new Error("The trial did not pause.");
   expect(outcome.resumeInMs).toBeGreaterThanOrEqual(120_000);
   takeSeconds(outcome.resumeInMs / 1000);
-  expect(await play(judgedReply, { place: outcome.place })).toMatchObject({ status: "passed", retries: 1 });
+  expect(await play(judgedReply, { checkpoint: outcome.checkpoint })).toMatchObject({
+    status: "passed",
+    retries: 1,
+  });
   expect(model.counts.agent).toBe(1);
 });
 
@@ -61,18 +67,18 @@ it("does not hold an hour in the queue against the provider", async () => {
   const { attempt } = await startEngine({ agent: () => limited });
   const first = await attempt(judgedReply, { deadline: Date.now() + 60_000 });
   takeSeconds(3600);
-  const place = first.kind === "paused" ? first.place : undefined;
-  expect(place).toBeDefined();
-  expect((await attempt(judgedReply, { place, deadline: Date.now() + 60_000 })).kind).toBe("paused");
+  const checkpoint = first.kind === "paused" ? first.checkpoint : undefined;
+  expect(checkpoint).toBeDefined();
+  expect((await attempt(judgedReply, { checkpoint, deadline: Date.now() + 60_000 })).kind).toBe("paused");
 });
 
 it("ends a trial whose rate limit never lifts, however often it pauses", async () => {
   const { attempt } = await startEngine({
     agent: () => ({ raw: { status: 429, headers: { "retry-after": "90" } } }),
   });
-  const { fatal, places } = await playInStretches(attempt, judgedReply, 60);
+  const { fatal, checkpoints } = await playInStretches(attempt, judgedReply, 60);
   expect(fatal).toMatch(/lets no call through for 1\d minutes/);
-  expect(places.length).toBeLessThan(8);
+  expect(checkpoints.length).toBeLessThan(8);
 });
 
 it("starts a new conversation when a message to the user's agent was cut off, but not without end", async () => {

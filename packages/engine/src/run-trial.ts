@@ -1,7 +1,7 @@
-import { compileTest } from "#core/compile/compile-test";
-import type { Turn } from "#core/conversation";
-import type { Script } from "#core/script";
-import { type CheckResult, roles, type Transcript } from "#core/trial";
+import type { Turn } from "#core/conversations/conversation";
+import { type CheckResult, roles, type Transcript } from "#core/results/trial";
+import { compileTest } from "#core/tests/compile/compile-test";
+import type { Script } from "#core/tests/script";
 import { keepSecrets } from "./assignments";
 import { monotonicNow } from "./calls/clock";
 import type { Network } from "./calls/network";
@@ -10,7 +10,7 @@ import { converse } from "./converse";
 import type { TrialOutcome, TrialRequest } from "./engine";
 import { Fault, messageOf, Pause, Restart } from "./fault";
 import { grade, violationsSoFar } from "./grade";
-import { callsIn, type LiveTrial, newProgress, type Progress } from "./live-trial";
+import { callsIn, type LiveTrial, newProgress, type TrialState } from "./live-trial";
 import { Secrets } from "./secrets";
 
 /** Keeps a trial that cannot fit into a worker's time from being paid for without end. */
@@ -19,14 +19,14 @@ const MOST_SETBACKS = 3;
 const UNWINDING_MS = 50;
 
 export async function runTrial(network: Network, request: TrialRequest): Promise<TrialOutcome> {
-  const { test, cast, recording, place, signal, deadline = Number.POSITIVE_INFINITY } = request;
+  const { test, setup, recording, checkpoint, signal, deadline = Number.POSITIVE_INFINITY } = request;
   signal.throwIfAborted();
   const stored = request.stored ?? (recording && { history: [], turns: recording });
-  const progress: Progress = place ? resume(place) : firstProgress(stored);
+  const progress: TrialState = checkpoint ? resume(checkpoint) : firstState(stored);
 
   let script: Script;
   try {
-    const compiled = compileTest(test, cast, {
+    const compiled = compileTest(test, setup, {
       conversationId: progress.conversationId,
       now: progress.startedAt,
     });
@@ -47,13 +47,13 @@ export async function runTrial(network: Network, request: TrialRequest): Promise
     caller: { network, secrets, signal, ledger: progress.ledger, window },
     unmasked: new Map(),
   };
-  // A place holds no secret, so those that mocks assigned before a pause are read again.
+  // A checkpoint holds no secret, so those that mocks assigned before a pause are read again.
   for (const call of callsIn(progress.turns))
     if (call.result?.source === "mock") keepSecrets(trial, call, call.result);
   return play(trial);
 }
 
-function firstProgress(stored: TrialRequest["stored"]): Progress {
+function firstState(stored: TrialRequest["stored"]): TrialState {
   const fresh = newProgress();
   if (!stored) return fresh;
   const { turns, ending, conversation_id: conversationId = fresh.conversationId } = stored;
@@ -90,7 +90,7 @@ function brokenOff(trial: LiveTrial, fault: Fault): TrialOutcome {
 }
 
 function afterInterruption(
-  progress: Progress,
+  progress: TrialState,
   error: unknown,
   before: { steps: number; calls: number },
 ): TrialOutcome | Fault {
@@ -115,28 +115,28 @@ function afterInterruption(
   return restarts ? paused(newProgress(progress.ledger, progress.setbacks + 1), 0) : error;
 }
 
-function callsMade({ ledger }: Progress): number {
+function callsMade({ ledger }: TrialState): number {
   return roles.reduce((sum, role) => sum + ledger.usage[role].calls, 0);
 }
 
-function paused(progress: Progress, resumeInMs: number): TrialOutcome {
+function paused(progress: TrialState, resumeInMs: number): TrialOutcome {
   return {
     kind: "paused",
-    place: JSON.stringify({ ...progress, dueAt: monotonicNow() + resumeInMs }),
+    checkpoint: JSON.stringify({ ...progress, dueAt: monotonicNow() + resumeInMs }),
     resumeInMs,
   };
 }
 
 /** Moves the silence so far onto this process's clock. Time in the queue past what the trial asked for is none of it. */
-function resume(place: string): Progress {
-  const progress: Progress = JSON.parse(place);
+function resume(checkpoint: string): TrialState {
+  const progress: TrialState = JSON.parse(checkpoint);
   const { attempts } = progress.ledger;
   if (attempts && progress.dueAt) attempts.silentSince += monotonicNow() - progress.dueAt;
   return progress;
 }
 
 function finished(
-  { conversationId, turns, ending, ledger }: Progress,
+  { conversationId, turns, ending, ledger }: TrialState,
   history: Turn[],
   conclusion: Conclusion & Pick<Transcript, "broke_off">,
   checks: CheckResult[],

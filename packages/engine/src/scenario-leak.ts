@@ -1,4 +1,4 @@
-import { fold } from "#core/wording";
+import { fold } from "#core/text/wording";
 
 /** Fewer words than these come up in a line by chance, or are all that there is to say. */
 const FEWEST_WORDS = { scenario: 8, sentence: 6 };

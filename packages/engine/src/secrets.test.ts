@@ -1,5 +1,5 @@
 import { expect, it } from "vitest";
-import { extractSecrets } from "#core/extract-secrets";
+import { extractSecrets } from "#core/secrets/extract-secrets";
 import { completion } from "#test/stand-in-model";
 import { judgedReply, startEngine, startService } from "#test/stand-in-trial";
 
@@ -24,7 +24,7 @@ it("sends the key in an agent's query and the one in a judge's header each to it
     {},
     {
       agent: agent.document,
-      cast: { judge: judge.document },
+      setup: { judge: judge.document },
       secrets: { ...agent.secrets, ...judge.secrets },
     },
   );
@@ -53,7 +53,7 @@ it("fills the key in a tool's query, but not one that the model names in an argu
     dynamic_variables: { secret__code: { env: "CODE" }, secret__key: { env: "KEY" } },
   };
   const secrets = { CODE: "tool-code-1", KEY: "model-key-1" };
-  const { play } = await startEngine({}, { agent, secrets, cast: { allow_real_tools: true } });
+  const { play } = await startEngine({}, { agent, secrets, setup: { allow_real_tools: true } });
   await play({ user_script: ["Hi"], checks: [{ says: "done" }] });
   expect(model.requests[0]?.path).toBe("/chat/completions?key=model-key-1");
   expect(shop.requests[0]?.path).toBe("/orders?code=tool-code-1&q=%7B%7Bsecret__code%7D%7D");

@@ -1,16 +1,16 @@
-import { textOf } from "#core/json";
+import { textOf } from "#core/data/json";
 import {
   type HeaderValue,
   isSecretName,
   type SecretReference,
   secretReferenceSchema,
-} from "#core/schema/secret";
-import type { Variables } from "#core/schema/test";
-import { fillTemplate, variableNames } from "#core/template";
-import { clip } from "#core/wording";
+} from "#core/secrets/reference";
+import type { Variables } from "#core/tests/schema";
+import { fillTemplate, variableNames } from "#core/text/template";
+import { clip } from "#core/text/wording";
 import { webAddress } from "./calls/exchange";
-import type { Host } from "./engine";
 import { Fault, messageOf } from "./fault";
+import type { Host } from "./host";
 
 export const MASK = "[redacted]";
 /** A shorter value, such as "1" or "en", protects nothing and is in every text. */

@@ -1,6 +1,6 @@
 import * as z from "zod";
-import type { Turn } from "#core/conversation";
-import type { User } from "#core/script";
+import type { Turn } from "#core/conversations/conversation";
+import type { User } from "#core/tests/script";
 import { alternating } from "./chat-messages";
 import { conversationOf, type LiveTrial } from "./live-trial";
 import { askForJson, strictObject } from "./models/ask-for-json";

@@ -1,5 +1,5 @@
 import { expect, it } from "vitest";
-import type { Turn } from "#core/conversation";
+import type { Turn } from "#core/conversations/conversation";
 import { simulation, startEngine, user } from "#test/stand-in-trial";
 
 const system = (name: string) => ({ type: "system", name, params: { system_tool_type: name } });

@@ -1,9 +1,9 @@
-import { argumentsOf } from "#core/call-arguments";
-import type { AgentTurn, ToolCall, Turn } from "#core/conversation";
-import { addressesIn, withoutMarkup } from "#core/match/heard-text";
-import type { Check } from "#core/script";
-import type { Cause } from "#core/trial";
-import { show } from "#core/wording";
+import { addressesIn, withoutMarkup } from "#core/checks/match/heard-text";
+import type { AgentTurn, ToolCall, Turn } from "#core/conversations/conversation";
+import type { Cause } from "#core/results/trial";
+import type { Check } from "#core/tests/script";
+import { show } from "#core/text/wording";
+import { argumentsOf } from "#core/tools/call-arguments";
 import { variablesOf } from "./assignments";
 import { Fault } from "./fault";
 import { callsIn, type LiveTrial } from "./live-trial";

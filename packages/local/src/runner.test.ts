@@ -1,7 +1,7 @@
 import { expect, it, onTestFinished, vi } from "vitest";
-import type { Plan } from "#core/plan";
-import type { TrialSummary } from "#core/report";
-import { noUsage } from "#core/trial";
+import type { TrialSummary } from "#core/results/report";
+import { noUsage } from "#core/results/trial";
+import type { Plan } from "#core/runs/plan";
 import type { Engine } from "#engine/engine";
 import { readResults, readTranscript } from "#pipeline/read-trials";
 import { createRun, startRun } from "#pipeline/start-run";
@@ -73,9 +73,11 @@ it("errors a test that cannot run, or that trips the engine, and runs the others
   ]);
 });
 
-it("takes a paused trial up at its place", async () => {
-  const engine = scriptedEngine(({ place }) =>
-    place ? ended("passed", { reason: place }) : { kind: "paused", place: "turn 3", resumeInMs: 10 },
+it("takes a paused trial up at its checkpoint", async () => {
+  const engine = scriptedEngine(({ checkpoint }) =>
+    checkpoint
+      ? ended("passed", { reason: checkpoint })
+      : { kind: "paused", checkpoint: "turn 3", resumeInMs: 10 },
   );
   const { report } = await run(await open(engine), planOf(1, 1));
   expect(report.tests[0]?.clusters).toMatchObject([{ status: "passed", reason: "turn 3" }]);
@@ -101,7 +103,7 @@ it("aborts the trials of a cancelled run, and counts them as skipped", async () 
 
 it("stops the run at a fault that no trial can get past", async () => {
   const engine = scriptedEngine(() => ({ ...ended("errored"), fatal: "The key is wrong." }), {
-    appetite: () => 2,
+    capacity: () => 2,
   });
   const { report } = await run(await open(engine), planOf(100, 5));
   expect(report).toMatchObject({

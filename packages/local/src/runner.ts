@@ -2,8 +2,8 @@ import { EventEmitter, once } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Engine } from "#engine/engine";
 import { aggregate } from "#pipeline/aggregate";
+import type { Notifier } from "#pipeline/finish-run";
 import { readJob } from "#pipeline/jobs";
-import type { Notifier } from "#pipeline/notify/notifier";
 import { type Receipt, type Services, StoreError } from "#pipeline/ports";
 import { getRun, listActiveRuns, type Run } from "#pipeline/runs";
 import { repairRun, sweep } from "#pipeline/sweep";
@@ -164,7 +164,7 @@ export class Runner {
   #pump(): void {
     while (!this.#closed && this.#startedThisTurn < STARTS_PER_TURN) {
       // However busy the engine is, every group may have one message under way, so that none is starved.
-      const delivery = this.#queue.receive(this.#working < this.#options.engine.appetite() ? Infinity : 1);
+      const delivery = this.#queue.receive(this.#working < this.#options.engine.capacity() ? Infinity : 1);
       if (!delivery) return;
       if (this.#startedThisTurn++ === 0) setImmediate(() => this.#nextTurn());
       this.#track(this.#deliver(delivery));

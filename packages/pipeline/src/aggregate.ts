@@ -1,12 +1,12 @@
 import pMap from "p-map";
-import { groupBy } from "#core/group-by";
-import { PENDING } from "#core/outcomes";
-import type { Plan } from "#core/plan";
-import type { TrialKey } from "#core/trial-id";
+import { groupBy } from "#core/data/group-by";
+import { PENDING } from "#core/results/outcomes";
+import type { Plan } from "#core/runs/plan";
+import type { TrialKey } from "#core/runs/trial-id";
 import { sendTrials } from "./enqueue";
-import { loadPlan } from "./frozen";
 import { messageFor } from "./jobs";
 import { type Block, layoutOf, waveOf } from "./layout";
+import { loadPlan } from "./plans-and-reports";
 import { FAN_OUT, type Item, type Services } from "./ports";
 import type { TrialResult } from "./results";
 import { getRun, type Run } from "./runs";

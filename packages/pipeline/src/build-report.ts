@@ -1,15 +1,15 @@
 import pMap from "p-map";
-import { clusterTrials, judgedCauses, judgedTitles, type Likeness } from "#core/cluster";
-import { applyBaseline } from "#core/compare/apply-baseline";
-import { completionVerdict, runVerdict, worstVerdict } from "#core/gate";
-import { letterOf, PENDING, sumCounts, totalOf } from "#core/outcomes";
-import type { Plan, PlannedTest } from "#core/plan";
-import { REPORT_FORMAT, type Report } from "#core/report";
-import { scoreTest } from "#core/score-test";
-import { passK } from "#core/stats/pass-k";
-import { medianAndP95 } from "#core/stats/percentiles";
-import { addTokens } from "#core/tokens";
-import { noUsage, type Role, roles } from "#core/trial";
+import { applyBaseline } from "#core/comparisons/apply-baseline";
+import { REPORT_FORMAT } from "#core/comparisons/comparable";
+import { clusterTrials, judgedCauses, judgedTitles, type TrialGroup } from "#core/results/cluster";
+import { completionVerdict, runVerdict, worstVerdict } from "#core/results/gate";
+import { letterOf, PENDING, sumCounts, totalOf } from "#core/results/outcomes";
+import type { Report } from "#core/results/report";
+import { scoreTest } from "#core/results/score-test";
+import { addTokens, noUsage, type Role, roles } from "#core/results/trial";
+import type { Plan, PlannedTest } from "#core/runs/plan";
+import { passK } from "#core/statistics/pass-k";
+import { medianAndP95 } from "#core/statistics/percentiles";
 import { withCalibration } from "./calibration-report";
 import { type Naming, titleCauses } from "./cluster-titles";
 import { splitOutcomes, waveOf } from "./layout";
@@ -54,15 +54,15 @@ function readTest(plan: Plan, planned: PlannedTest, records: TrialRecord[], tota
   const { outcomes, follow_up } = splitOutcomes(plan, planned, known.slice(0, due).padEnd(due, PENDING));
   for (const result of results.slice(0, due)) if (result) totals.addSpending(result);
 
-  const likenesses = new Map<string, Likeness>();
+  const groups = new Map<string, TrialGroup>();
   for (let repetition = 0; repetition < outcomes.length; repetition++) {
     const result = results[repetition];
     if (result) totals.addPlanned(result);
     const { status, cause, reason, blame } = result ?? skipped;
     const key = `${status} ${cause.signature}`;
-    const likeness: Likeness = likenesses.get(key) ?? { status, cause, blame, reason, repetitions: [] };
-    likenesses.set(key, likeness);
-    likeness.repetitions.push(repetition);
+    const group: TrialGroup = groups.get(key) ?? { status, cause, blame, reason, repetitions: [] };
+    groups.set(key, group);
+    group.repetitions.push(repetition);
   }
   const called = (role: Role) => results.some((result) => result && result.usage[role].calls > 0);
   return {
@@ -72,7 +72,7 @@ function readTest(plan: Plan, planned: PlannedTest, records: TrialRecord[], tota
       follow_up: follow_up && { outcomes: asSkipped(follow_up.outcomes) },
     },
     used: { judged: called("judge"), simulated: called("simulator") },
-    likenesses: [...likenesses.values()],
+    groups: [...groups.values()],
   };
 }
 
@@ -86,12 +86,12 @@ export async function buildReport(services: Services, naming: Naming, run: Run, 
     { concurrency: FAN_OUT },
   );
 
-  const likenesses = read.map((test) => test.likenesses);
-  const causes = plan.purpose === "calibration" ? [] : judgedCauses(likenesses);
+  const groups = read.map((test) => test.groups);
+  const causes = plan.purpose === "calibration" ? [] : judgedCauses(groups);
   const earlierTitles = judgedTitles(plan.baseline?.report.clusters ?? []);
   const named = await titleCauses(services.table, naming, { agent: run.agent.id, causes, earlierTitles });
   addTokens(totals.tokens.judge, named.tokens);
-  const { clusters, byTest } = clusterTrials(likenesses, named.titles);
+  const { clusters, byTest } = clusterTrials(groups, named.titles);
 
   const tests = read.map(({ planned, played, used }, index) => ({
     ...scoreTest(plan, planned, played),

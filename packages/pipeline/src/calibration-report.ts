@@ -1,8 +1,8 @@
 import pMap from "p-map";
-import { calibrationOf, type Disagreement } from "#core/calibrate/calibration";
-import type { Plan } from "#core/plan";
-import type { Report } from "#core/report";
-import { parseTrialId } from "#core/trial-id";
+import { calibrationOf } from "#core/calibration/calibration";
+import type { Disagreement, Report } from "#core/results/report";
+import type { Plan } from "#core/runs/plan";
+import { parseTrialId } from "#core/runs/trial-id";
 import { FAN_OUT, type Store } from "./ports";
 import { readTranscript } from "./read-trials";
 

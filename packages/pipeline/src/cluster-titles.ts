@@ -1,6 +1,6 @@
-import type { ModelSettings } from "#core/schema/model";
-import { addTokens } from "#core/tokens";
-import type { Tokens } from "#core/trial";
+import type { ModelSettings } from "#core/agents/model-settings";
+import type { Tokens } from "#core/results/trial";
+import { addTokens } from "#core/results/trial";
 import type { Engine } from "#engine/engine";
 import type { Table } from "./ports";
 import { recordsOf } from "./records";

@@ -1,8 +1,8 @@
-import type { Plan } from "#core/plan";
-import type { TrialKey } from "#core/trial-id";
-import { loadPlan } from "./frozen";
+import type { Plan } from "#core/runs/plan";
+import type { TrialKey } from "#core/runs/trial-id";
 import { messageFor, trialMessage } from "./jobs";
 import { firstTarget } from "./layout";
+import { loadPlan } from "./plans-and-reports";
 import type { Message, Queue, Services } from "./ports";
 import type { Run } from "./runs";
 

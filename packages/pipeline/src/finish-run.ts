@@ -1,9 +1,8 @@
-import { mayBeWorse } from "#core/compare/comparison";
-import { totalTokens } from "#core/tokens";
+import { mayBeWorse } from "#core/comparisons/comparison";
+import { totalTokens } from "#core/results/trial";
 import type { Engine } from "#engine/engine";
 import { buildReport } from "./build-report";
-import { loadPlan, saveReport } from "./frozen";
-import type { Notifier } from "./notify/notifier";
+import { loadPlan, saveReport } from "./plans-and-reports";
 import type { Receipt, Services } from "./ports";
 import { activeKey, getRun, type Run, updateRun } from "./runs";
 
@@ -56,4 +55,11 @@ export async function finishRun(services: Services, finishing: Finishing, id: st
   // Last, since the sweep has the run finished again for as long as this is there.
   await services.table.delete(activeKey(id));
   return { kind: "done" };
+}
+
+/** Tells others how runs ended. Servers have one, and `rehearse run` has none. */
+export interface Notifier {
+  /** Queues a finished run's deliveries. It may be repeated, and they keep their ids. */
+  announce(services: Services, run: Run): Promise<void>;
+  deliver(services: Services, delivery: string, closing: AbortSignal): Promise<Receipt>;
 }

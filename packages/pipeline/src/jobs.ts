@@ -1,6 +1,6 @@
 import * as z from "zod";
-import { parseJson } from "#core/json";
-import type { TrialKey } from "#core/trial-id";
+import { parseJson } from "#core/data/json";
+import type { TrialKey } from "#core/runs/trial-id";
 import type { Message } from "./ports";
 
 const jobSchema = z.discriminatedUnion("do", [

@@ -1,7 +1,7 @@
-import { PENDING, type TestOutcomes } from "#core/outcomes";
-import type { Plan, PlannedTest } from "#core/plan";
-import { followUpWave } from "#core/stats/follow-up";
-import { currentWave, type Wave } from "#core/stats/sequential";
+import { PENDING, type TestOutcomes } from "#core/results/outcomes";
+import type { Plan, PlannedTest } from "#core/runs/plan";
+import { followUpWave } from "#core/statistics/follow-up";
+import { currentWave, type Wave } from "#core/statistics/sequential";
 
 /** A block's summary stays within one DynamoDB write unit (1 KB), unless one test or a follow-up outgrows that. */
 const BLOCK_CHARACTERS = 760;

@@ -1,5 +1,5 @@
-import type { Transcript } from "#core/trial";
-import type { TrialKey } from "#core/trial-id";
+import type { Transcript } from "#core/results/trial";
+import type { TrialKey } from "#core/runs/trial-id";
 import type { Item, Services } from "./ports";
 import { recordsOf } from "./records";
 import { type Attempts, resultOf, type TrialRecord, transcriptKey, trialRecordKey } from "./results";
@@ -9,14 +9,14 @@ export interface Lease extends Attempts {
   key: TrialKey;
   version: number;
   /** Where the trial paused, if it did. */
-  place?: string;
+  checkpoint?: string;
   /** Its last holder died. */
   inherited: boolean;
 }
 
 export type Claim = { kind: "taken"; lease: Lease } | { kind: "done" } | { kind: "held"; until: number };
 
-const placeKey = ({ run, test, repetition }: TrialKey) => `runs/${run}/places/${test}-${repetition}`;
+const checkpointKey = ({ run, test, repetition }: TrialKey) => `runs/${run}/places/${test}-${repetition}`;
 
 /**
  * Until when a trial is in a worker's hands, or has been put off. A lease with no end belongs to a local process.
@@ -41,12 +41,12 @@ export async function takeLease(services: Services, key: TrialKey, until?: numbe
 
     const attempts = { crashes: (before?.crashes ?? 0) + Number(inherited), pauses: before?.pauses ?? 0 };
     const version = (found?.version ?? 0) + 1;
-    // The new record forgets the place. After a crash the trial starts again, so that no step is played twice.
+    // The new record forgets the checkpoint. After a crash the trial starts again, so that no step is played twice.
     const data = { state: "leased" as const, until, ...attempts };
     if (await records.put({ ...recordKey, version, data }, { version: version - 1 })) {
       const paused = before?.state === "waiting" && before.has_place;
-      const place = paused ? await services.blobs.get(placeKey(key)) : undefined;
-      return { kind: "taken", lease: { key, version, place, inherited, ...attempts } };
+      const checkpoint = paused ? await services.blobs.get(checkpointKey(key)) : undefined;
+      return { kind: "taken", lease: { key, version, checkpoint, inherited, ...attempts } };
     }
     found = await records.get(recordKey);
   }
@@ -57,11 +57,11 @@ function replaceLease(services: Services, { key, version }: Lease, data: TrialRe
   return recordsOf<TrialRecord>(services.table).put(write, { version });
 }
 
-/** Lets another worker have the trial, not before `until`, and from `lease.place` if there is one. */
+/** Lets another worker have the trial, not before `until`, and from `lease.checkpoint` if there is one. */
 export async function releaseLease(services: Services, lease: Lease, until?: number): Promise<void> {
-  const { key, place, crashes, pauses } = lease;
-  if (place !== undefined) await services.blobs.put(placeKey(key), place);
-  const has_place = place !== undefined || undefined;
+  const { key, checkpoint, crashes, pauses } = lease;
+  if (checkpoint !== undefined) await services.blobs.put(checkpointKey(key), checkpoint);
+  const has_place = checkpoint !== undefined || undefined;
   await replaceLease(services, lease, { state: "waiting", has_place, until, crashes, pauses });
 }
 
@@ -70,5 +70,5 @@ export async function completeLease(services: Services, lease: Lease, transcript
   const { key, version } = lease;
   await services.blobs.put(transcriptKey(key, version), JSON.stringify(transcript));
   const won = await replaceLease(services, lease, resultOf(key, version, transcript));
-  if (won && lease.pauses > 0) await services.blobs.delete(placeKey(key));
+  if (won && lease.pauses > 0) await services.blobs.delete(checkpointKey(key));
 }

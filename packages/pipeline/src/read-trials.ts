@@ -1,11 +1,11 @@
 import { pMapIterable } from "p-map";
-import type { Results } from "#core/formats/results";
-import { allOutcomes, statusAt, type TestOutcomes } from "#core/outcomes";
-import type { Report, TestReport, TrialSummary } from "#core/report";
-import type { Transcript } from "#core/trial";
-import { type TrialKey, trialId } from "#core/trial-id";
-import { loadPlan, loadReport } from "./frozen";
+import { allOutcomes, statusAt, type TestOutcomes } from "#core/results/outcomes";
+import type { Report, TestReport, TrialSummary } from "#core/results/report";
+import type { Transcript } from "#core/results/trial";
+import { type TrialKey, trialId } from "#core/runs/trial-id";
+import type { Results } from "#formats/reports/results";
 import { splitOutcomes } from "./layout";
+import { loadPlan, loadReport } from "./plans-and-reports";
 import { FAN_OUT, type Store } from "./ports";
 import { recordsOf } from "./records";
 import {

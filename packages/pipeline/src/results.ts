@@ -1,7 +1,7 @@
-import { replyLatencies } from "#core/conversation";
-import { fingerprint } from "#core/fingerprint";
-import type { Cause, Transcript, Usage } from "#core/trial";
-import { type TrialKey, trialId } from "#core/trial-id";
+import { replyLatencies } from "#core/conversations/conversation";
+import { fingerprint } from "#core/data/fingerprint";
+import type { Cause, Transcript, Usage } from "#core/results/trial";
+import { type TrialKey, trialId } from "#core/runs/trial-id";
 import type { Blobs, Key, Table } from "./ports";
 import { readAll, recordsOf } from "./records";
 

@@ -1,7 +1,8 @@
-import type { JsonObject } from "#core/json";
-import { valueAt } from "#core/path";
-import type { Plan } from "#core/plan";
-import type { Counts, Stop, Verdict } from "#core/report";
+import type { JsonObject } from "#core/data/json";
+import { valueAt } from "#core/data/json";
+import type { Counts, Verdict } from "#core/results/outcomes";
+import type { Stop } from "#core/results/report";
+import type { Plan } from "#core/runs/plan";
 import type { Key, Table } from "./ports";
 import { readAll, recordsOf, updateRecord } from "./records";
 

@@ -1,9 +1,9 @@
-import { planFollowUps } from "#core/compare/apply-baseline";
-import type { Plan } from "#core/plan";
+import { planFollowUps } from "#core/comparisons/apply-baseline";
+import type { Plan } from "#core/runs/plan";
 import { enqueueTrials } from "./enqueue";
-import { savePlan } from "./frozen";
 import { newId } from "./ids";
 import { firstTarget, layoutOf } from "./layout";
+import { savePlan } from "./plans-and-reports";
 import type { Services } from "./ports";
 import { recordsOf } from "./records";
 import { type ActiveRun, activeKey, type Run, runKey } from "./runs";

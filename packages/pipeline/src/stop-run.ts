@@ -1,4 +1,4 @@
-import type { Stop } from "#core/report";
+import type { Stop } from "#core/results/report";
 import { messageFor } from "./jobs";
 import type { Ports } from "./ports";
 import { type Run, updateRun } from "./runs";

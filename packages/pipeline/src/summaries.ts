@@ -1,8 +1,8 @@
-import { groupBy } from "#core/group-by";
-import { countOutcomes, letterOf, PENDING, sumCounts, totalOf } from "#core/outcomes";
-import type { Plan } from "#core/plan";
-import type { Counts } from "#core/report";
-import { spentTokens } from "#core/tokens";
+import { groupBy } from "#core/data/group-by";
+import type { Counts } from "#core/results/outcomes";
+import { countOutcomes, letterOf, PENDING, sumCounts, totalOf } from "#core/results/outcomes";
+import { spentTokens } from "#core/results/trial";
+import type { Plan } from "#core/runs/plan";
 import { type Block, blankOutcomes, layoutOf, splitOutcomes, waveOf } from "./layout";
 import type { Item, Key, Table } from "./ports";
 import { recordsOf, updateRecord } from "./records";

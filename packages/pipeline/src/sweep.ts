@@ -1,13 +1,13 @@
 import pMap, { pMapSkip } from "p-map";
-import { PENDING } from "#core/outcomes";
-import type { Plan } from "#core/plan";
-import type { TrialKey } from "#core/trial-id";
+import { PENDING } from "#core/results/outcomes";
+import type { Plan } from "#core/runs/plan";
+import type { TrialKey } from "#core/runs/trial-id";
 import { countResults, settleRun } from "./aggregate";
+import { resendOverdueDeliveries } from "./deliveries";
 import { sendTrials } from "./enqueue";
-import { loadPlan } from "./frozen";
 import { messageFor } from "./jobs";
 import { heldUntil } from "./lease";
-import { resendOverdueDeliveries } from "./notify/deliveries";
+import { loadPlan } from "./plans-and-reports";
 import { FAN_OUT, type Item, type Services } from "./ports";
 import { recordsOf } from "./records";
 import { readTrialRecords, type TrialResult } from "./results";

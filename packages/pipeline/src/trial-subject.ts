@@ -1,8 +1,8 @@
-import type { Plan, PlannedTest } from "#core/plan";
-import { noUsage, type Transcript } from "#core/trial";
-import { type TrialKey, trialId } from "#core/trial-id";
+import { noUsage, type Transcript } from "#core/results/trial";
+import type { Plan, PlannedTest } from "#core/runs/plan";
+import { type TrialKey, trialId } from "#core/runs/trial-id";
 import type { TrialRequest } from "#engine/engine";
-import { loadPlan } from "./frozen";
+import { loadPlan } from "./plans-and-reports";
 import type { Store } from "./ports";
 import { readTranscript } from "./read-trials";
 import { getRun } from "./runs";
@@ -11,7 +11,7 @@ import { getRun } from "./runs";
 const SAME_FAULT_CHARACTERS = 100;
 
 export type Subject =
-  | { kind: "play"; request: Pick<TrialRequest, "test" | "cast" | "recording" | "stored"> }
+  | { kind: "play"; request: Pick<TrialRequest, "test" | "setup" | "recording" | "stored"> }
   /** An earlier trial stands as it is. */
   | { kind: "carried"; transcript: Transcript }
   | { kind: "missing"; reason: string };
@@ -28,7 +28,7 @@ async function leftOff(
   const [stored, run] = await Promise.all([readTranscript(store, key), getRun(store.table, key.run)]);
   if (!stored) return undefined;
   if (stored.status !== "errored") return { kind: "carried", transcript: stored };
-  if (isWhole(stored)) return { kind: "play", request: { test: planned.test, cast: plan, stored } };
+  if (isWhole(stored)) return { kind: "play", request: { test: planned.test, setup: plan, stored } };
   // Playing an agent's own crash again would hide it.
   const stoppedIt = run?.stop?.message.startsWith(stored.reason.slice(0, SAME_FAULT_CHARACTERS));
   return stored.blame === "agent" && !stoppedIt ? { kind: "carried", transcript: stored } : undefined;
@@ -48,14 +48,14 @@ export async function subjectOf(
   const { test } = planned;
   const source = planned.regrades?.[repetition];
   if (!source)
-    return { kind: "play", request: { test, cast: plan, recording: planned.recordings?.[repetition] } };
-  if ("turns" in source) return { kind: "play", request: { test, cast: plan, stored: source } };
+    return { kind: "play", request: { test, setup: plan, recording: planned.recordings?.[repetition] } };
+  if ("turns" in source) return { kind: "play", request: { test, setup: plan, stored: source } };
 
   const stored = await readTranscript(store, source);
   if (!stored)
     return { kind: "missing", reason: `${trialId(source)} never ran, so there is nothing to grade.` };
   if (!isWhole(stored)) return { kind: "carried", transcript: { ...stored, usage: noUsage(), retries: 0 } };
   const { agent, environment, simulator } = await loadPlan(store.blobs, source.run);
-  const cast = { agent, environment, simulator, judge: plan.judge, allow_real_tools: false };
-  return { kind: "play", request: { test, cast, stored } };
+  const setup = { agent, environment, simulator, judge: plan.judge, allow_real_tools: false };
+  return { kind: "play", request: { test, setup, stored } };
 }

@@ -1,9 +1,9 @@
-import { noUsage, type Transcript } from "#core/trial";
-import type { TrialKey } from "#core/trial-id";
+import { noUsage, type Transcript } from "#core/results/trial";
+import type { TrialKey } from "#core/runs/trial-id";
 import type { Engine, TrialOutcome } from "#engine/engine";
-import { loadPlan } from "./frozen";
 import { messageFor } from "./jobs";
 import { completeLease, type Lease, releaseLease, takeLease } from "./lease";
+import { loadPlan } from "./plans-and-reports";
 import type { Receipt, Services } from "./ports";
 import { recordsOf } from "./records";
 import { type ActiveRun, activeKey } from "./runs";
@@ -67,7 +67,7 @@ async function play({ services, engine, signal, deadline }: TrialWork, lease: Le
   try {
     return await engine.runTrial({
       ...subject.request,
-      place: lease.place,
+      checkpoint: lease.checkpoint,
       deadline: deadline && deadline - Math.min(STORING_MS, (deadline - services.now()) / 4),
       signal,
     });
@@ -106,11 +106,15 @@ export async function workTrial(work: TrialWork, key: TrialKey): Promise<TrialRe
 
   const outcome = await play(work, lease);
   if (!outcome) {
-    await releaseLease(services, { ...lease, place: undefined });
+    await releaseLease(services, { ...lease, checkpoint: undefined });
     return { kind: "aborted" };
   }
   if (outcome.kind === "paused") {
-    return putOff(work, { ...lease, place: outcome.place, pauses: lease.pauses + 1 }, outcome.resumeInMs);
+    return putOff(
+      work,
+      { ...lease, checkpoint: outcome.checkpoint, pauses: lease.pauses + 1 },
+      outcome.resumeInMs,
+    );
   }
   // Workers share a provider's limit, and this one may just have had none of it.
   if (outcome.fatalKind === "rate_limit" && deadline && (await isMoving(services, key.run))) {

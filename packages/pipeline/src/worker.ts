@@ -1,9 +1,9 @@
-import { type TrialKey, trialId } from "#core/trial-id";
+import { type TrialKey, trialId } from "#core/runs/trial-id";
 import type { Engine } from "#engine/engine";
 import { enqueueTrials } from "./enqueue";
+import type { Notifier } from "./finish-run";
 import { finishRun } from "./finish-run";
 import { type Job, messageFor } from "./jobs";
-import type { Notifier } from "./notify/notifier";
 import type { Receipt, Services } from "./ports";
 import { RunWatch } from "./run-watch";
 import { getRun } from "./runs";

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import type { LiveProgress, ReportPage, RunSummary } from "#api/schemas/runs";
-import type { Plan } from "#core/plan";
-import type { Test } from "#core/schema/test";
+import type { Plan } from "#core/runs/plan";
+import type { Test } from "#core/tests/schema";
+import type { LiveProgress, ReportPage, RunSummary } from "#service/schemas/runs";
 import { planOf } from "../scripted-engine";
 
 /** A deployed stack, or `rehearse serve`. */

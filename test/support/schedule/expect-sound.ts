@@ -1,7 +1,7 @@
 import { expect } from "vitest";
-import { allOutcomes, playedTrials } from "#core/outcomes";
-import type { Report } from "#core/report";
-import { loadReport } from "#pipeline/frozen";
+import { allOutcomes, playedTrials } from "#core/results/outcomes";
+import type { Report } from "#core/results/report";
+import { loadReport } from "#pipeline/plans-and-reports";
 import { recordsOf } from "#pipeline/records";
 import { loadTranscript, type TrialResult, trialRecordKey } from "#pipeline/results";
 import { getRun, type Run } from "#pipeline/runs";

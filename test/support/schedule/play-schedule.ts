@@ -1,12 +1,12 @@
 import { vi } from "vitest";
-import { listDeliveries } from "#pipeline/notify/deliveries";
-import { type Subscription, subscriptionKey } from "#pipeline/notify/subscriptions";
+import { listDeliveries } from "#pipeline/deliveries";
 import { recordsOf } from "#pipeline/records";
 import { getRun, listActiveRuns } from "#pipeline/runs";
-import { SecretStore } from "#pipeline/server/secret-store";
 import { startRun } from "#pipeline/start-run";
 import { stopRun } from "#pipeline/stop-run";
 import { sweep } from "#pipeline/sweep";
+import { type Subscription, subscriptionKey } from "#service/notify/subscriptions";
+import { SecretStore } from "#service/secrets/secret-store";
 import type { Backend } from "../port-contracts";
 import type { Dice } from "./dice";
 import type { Fault, Scenario } from "./scenario";

@@ -1,5 +1,5 @@
-import type { Plan } from "#core/plan";
-import { MOST_EXTRA_TRIALS } from "#core/stats/follow-up";
+import type { Plan } from "#core/runs/plan";
+import { MOST_EXTRA_TRIALS } from "#core/statistics/follow-up";
 import { gatedPlan } from "../gated-runs";
 import { planOf } from "../scripted-engine";
 import type { Dice } from "./dice";

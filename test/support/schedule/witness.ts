@@ -30,7 +30,7 @@ export function witnessedEngine(scheduler: Scheduler, process: Process, { plays 
     await scheduler.wait(process, dice.between(100, dice.chance(0.1) ? 200_000 : 20_000));
     signal.throwIfAborted();
     if (scheduler.strikes("pause"))
-      return { kind: "paused", place: reason, resumeInMs: dice.between(0, 200_000) };
+      return { kind: "paused", checkpoint: reason, resumeInMs: dice.between(0, 200_000) };
     play.finished = true;
     return ended(dice.chance(scheduler.scenario.passRate ?? 0.8) ? "passed" : "failed", { reason });
   });

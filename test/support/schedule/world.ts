@@ -1,11 +1,11 @@
 import { aggregate } from "#pipeline/aggregate";
 import { type Job, readJob } from "#pipeline/jobs";
-import { createNotifier } from "#pipeline/notify/notifier";
 import type { Item, Message, Services, Write } from "#pipeline/ports";
 import { recordsOf } from "#pipeline/records";
 import { type TrialResult, transcriptKey } from "#pipeline/results";
-import type { SecretStore } from "#pipeline/server/secret-store";
 import { Worker } from "#pipeline/worker";
+import { createNotifier } from "#service/notify/notifier";
+import type { SecretStore } from "#service/secrets/secret-store";
 import type { Backend } from "../port-contracts";
 import { Injected, type Process, type Scheduler } from "./scheduler";
 import { Recipient, type Witness, witnessedEngine } from "./witness";

@@ -1,15 +1,15 @@
 import type { Context as Http, MiddlewareHandler } from "hono";
-import { refusal } from "../api-error";
-import type { Context } from "../context";
-import { type ApiKey, findKey, type Keyring } from "./keys";
+import { type ApiKey, findKey, type Keyring } from "#service/access/keys";
+import { keyOfSession } from "#service/access/sessions";
+import type { Context } from "#service/context";
+import { refusal } from "#service/refusal";
 import { isFromOwnPage, sessionToken } from "./session-cookie";
-import { keyOfSession } from "./sessions";
 
 export function keyringOf({ services, settings }: Context): Keyring {
   return { table: services.table, configured: settings.apiKey };
 }
 
-export const unauthorised = (message: string) => refusal(401, "invalid_api_key", message);
+export const unauthorised = (message: string) => refusal("unauthorised", "invalid_api_key", message);
 
 function tokenIn({ req }: Http): string | undefined {
   return req.header("xi-api-key") || /^Bearer +(.+)$/i.exec(req.header("authorization") ?? "")?.[1];
@@ -31,7 +31,11 @@ export async function callersKey(context: Context, http: Http): Promise<ApiKey> 
   const key = await keyOfSession(keyringOf(context), session);
   if (!key) throw unauthorised("The session has ended. Sign in again.");
   if (["GET", "HEAD"].includes(http.req.method) || isFromOwnPage(context, http)) return key;
-  throw refusal(403, "cross_origin_request", "A session can make changes only from the server's own pages.");
+  throw refusal(
+    "forbidden",
+    "cross_origin_request",
+    "A session can make changes only from the server's own pages.",
+  );
 }
 
 export function requireKey(context: Context, access: ApiKey["access"]): MiddlewareHandler {
@@ -39,7 +43,7 @@ export function requireKey(context: Context, access: ApiKey["access"]): Middlewa
     const key = await callersKey(context, http);
     if (access === "write" && key.access !== "write") {
       throw refusal(
-        403,
+        "forbidden",
         "read_only_key",
         `The key "${key.name}" is read-only, and this needs one that may write.`,
       );

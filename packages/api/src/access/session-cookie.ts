@@ -1,7 +1,7 @@
 import type { Context as Http } from "hono";
 import { deleteCookie, getCookie, setCookie } from "hono/cookie";
-import type { Context } from "../context";
-import { lifetimeSecs } from "./sessions";
+import { lifetimeSecs } from "#service/access/sessions";
+import type { Context } from "#service/context";
 
 /** Browsers share cookies between ports, so each port's server has a name of its own. */
 function cookieName({ req }: Http): string {

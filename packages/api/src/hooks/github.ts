@@ -1,7 +1,7 @@
 import { createHmac, timingSafeEqual } from "node:crypto";
 import * as z from "zod";
-import { parseJson } from "#core/json";
-import { refusal } from "../api-error";
+import { parseJson } from "#core/data/json";
+import { refusal } from "#service/refusal";
 import { parseOrRefuse } from "../read-request";
 import { deployFields, type HookProtocol, ping } from "./hook-event";
 
@@ -40,7 +40,11 @@ export const github: HookProtocol = {
   signatureHeader: SIGNATURE_HEADER,
   read({ headers, body }, secret) {
     if (!isSigned(body, headers[SIGNATURE_HEADER] ?? "", secret)) {
-      throw refusal(401, "invalid_signature", "The signature was not made with this hook's secret.");
+      throw refusal(
+        "unauthorised",
+        "invalid_signature",
+        "The signature was not made with this hook's secret.",
+      );
     }
     const type = headers["x-github-event"];
     if (type === "ping") return ping;

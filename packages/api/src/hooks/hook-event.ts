@@ -1,5 +1,5 @@
 import * as z from "zod";
-import type { Deploy } from "#pipeline/notify/deploy";
+import type { Deploy } from "#service/notify/deploy";
 
 /** What a verified request tells a hook. */
 export type HookEvent =

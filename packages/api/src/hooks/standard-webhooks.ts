@@ -1,7 +1,7 @@
 import { Webhook, WebhookVerificationError } from "standardwebhooks";
 import * as z from "zod";
-import { parseJson } from "#core/json";
-import { refusal } from "../api-error";
+import { parseJson } from "#core/data/json";
+import { refusal } from "#service/refusal";
 import { parseOrRefuse } from "../read-request";
 import { deployFields, type HookProtocol, ping } from "./hook-event";
 
@@ -24,7 +24,7 @@ export const standardWebhooks: HookProtocol = {
       new Webhook(secret).verify(body, headers, { jsonParse: false });
     } catch (error) {
       if (!(error instanceof WebhookVerificationError)) throw error;
-      throw refusal(401, "invalid_signature", `The signature was refused: ${error.message}.`);
+      throw refusal("unauthorised", "invalid_signature", `The signature was refused: ${error.message}.`);
     }
     const { type, data, ...top } = parseOrRefuse(payloadSchema, parseJson(body.toString() || "{}"));
     if (type === "ping") return ping;

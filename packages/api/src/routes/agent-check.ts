@@ -1,19 +1,19 @@
 import * as z from "zod";
-import { findCastProblems, findTestProblems } from "#core/compile/find-problems";
-import { PRODUCTION, stageOf } from "#core/compile/stage";
-import { explainIssues } from "#core/explain-issues";
-import type { Test } from "#core/schema/test";
-import { notFound } from "../api-error";
-import type { Context } from "../context";
-import { SecretKeeper } from "../credentials/secret-keeper";
+import { PRODUCTION, resolveAgent } from "#core/agents/resolve-agent";
+import { explainIssues } from "#core/data/explain-issues";
+import { findSetupProblems, findTestProblems } from "#core/tests/compile/find-problems";
+import type { Test } from "#core/tests/schema";
+import type { Context } from "#service/context";
+import { loadAgent } from "#service/documents/agents";
+import { library } from "#service/documents/library";
+import { readStoredAgent } from "#service/planning/stored-agent";
+import { notFound } from "#service/refusal";
+import { agentCheckSchema } from "#service/schemas/agents";
+import { agentChoiceSchema } from "#service/schemas/runs";
+import { idSchema } from "#service/schemas/shared";
+import { testBodySchema } from "#service/schemas/tests";
+import { SecretKeeper } from "#service/secrets/secret-keeper";
 import { route } from "../route";
-import { castAgent } from "../runs/cast-agent";
-import { agentCheckSchema } from "../schemas/agents";
-import { agentChoiceSchema } from "../schemas/runs";
-import { idSchema } from "../schemas/shared";
-import { testBodySchema } from "../schemas/tests";
-import { loadAgent } from "../store/agents";
-import { library } from "../store/library";
 
 async function storedTest({ services }: Context, id: string): Promise<Test> {
   const found = await library(services).get(id);
@@ -35,17 +35,22 @@ export const agentCheckRoutes = [
     },
     async ({ context, params, body }) => {
       const { document } = await loadAgent(context.services, params.id, body);
-      const { cast, notes, problems } = await castAgent(context, document, body, new SecretKeeper(context));
+      const { setup, notes, problems } = await readStoredAgent(
+        context,
+        document,
+        body,
+        new SecretKeeper(context),
+      );
       const written =
         body.test ?? (body.test_id === undefined ? undefined : await storedTest(context, body.test_id));
       const test = testBodySchema.safeParse(written).data;
       const misshapen = written ? explainIssues(testBodySchema, written) : [];
-      const tools = cast ? stageOf(cast.agent, cast.environment).toolList : [];
+      const tools = setup ? resolveAgent(setup.agent, setup.environment).toolList : [];
       return {
-        agent_problems: [...problems, ...(cast ? findCastProblems(cast, test ? [test] : []) : [])],
-        test_problems: cast && test ? findTestProblems(test, cast) : misshapen,
+        agent_problems: [...problems, ...(setup ? findSetupProblems(setup, test ? [test] : []) : [])],
+        test_problems: setup && test ? findTestProblems(test, setup) : misshapen,
         notes,
-        environments: [...new Set([PRODUCTION, ...Object.keys(cast?.agent.environments ?? {})])],
+        environments: [...new Set([PRODUCTION, ...Object.keys(setup?.agent.environments ?? {})])],
         tools: tools.map(({ id, name, type, offered, schema, webhook, mocks, sharedMocks }) => ({
           id,
           name,

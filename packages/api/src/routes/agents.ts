@@ -1,19 +1,34 @@
 import * as z from "zod";
 import { newId } from "#pipeline/ids";
-import { notFound } from "../api-error";
-import { byCreation, flagSchema, pagingFields, searchFor, sortedAfter, takePage, viewsOf } from "../paging";
-import { route } from "../route";
+import {
+  type AgentEntry,
+  agents,
+  deleteAgent,
+  loadAgent,
+  nameOf,
+  type StoredAgent,
+} from "#service/documents/agents";
+import { library } from "#service/documents/library";
+import { patched, writeAgent } from "#service/documents/write-agent";
+import {
+  byCreation,
+  flagSchema,
+  pagingFields,
+  searchFor,
+  sortedAfter,
+  takePage,
+  viewsOf,
+} from "#service/paging";
+import { notFound } from "#service/refusal";
 import {
   type AgentSummary,
   type AgentView,
   agentBodySchema,
   agentPageSchema,
   agentViewSchema,
-} from "../schemas/agents";
-import { ACCESS_INFO, idSchema, unixSeconds } from "../schemas/shared";
-import { type AgentEntry, agents, deleteAgent, loadAgent, nameOf, type StoredAgent } from "../store/agents";
-import { library } from "../store/library";
-import { patched, writeAgent } from "../write-agent";
+} from "#service/schemas/agents";
+import { ACCESS_INFO, idSchema, unixSeconds } from "#service/schemas/shared";
+import { route } from "../route";
 
 function viewAgent({ entry, history, version, document }: StoredAgent): AgentView {
   return {

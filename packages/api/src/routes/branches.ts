@@ -1,18 +1,5 @@
 import * as z from "zod";
 import { newId } from "#pipeline/ids";
-import { notFound } from "../api-error";
-import { flagSchema } from "../paging";
-import { route } from "../route";
-import {
-  agentConfigSchema,
-  type BranchDetail,
-  type BranchView,
-  branchDetailSchema,
-  branchSchema,
-  type VersionView,
-  versionSchema,
-} from "../schemas/agents";
-import { idSchema, nameSchema, unixSeconds } from "../schemas/shared";
 import {
   type Branch,
   editHistory,
@@ -21,8 +8,21 @@ import {
   refuseTakenName,
   type Version,
   versionIn,
-} from "../store/agents";
-import { patched, writeAgent } from "../write-agent";
+} from "#service/documents/agents";
+import { patched, writeAgent } from "#service/documents/write-agent";
+import { flagSchema } from "#service/paging";
+import { notFound } from "#service/refusal";
+import {
+  agentConfigSchema,
+  type BranchDetail,
+  type BranchView,
+  branchDetailSchema,
+  branchSchema,
+  type VersionView,
+  versionSchema,
+} from "#service/schemas/agents";
+import { idSchema, nameSchema, unixSeconds } from "#service/schemas/shared";
+import { route } from "../route";
 
 const RECENT_VERSIONS = 100;
 

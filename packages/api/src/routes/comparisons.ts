@@ -1,18 +1,18 @@
 import * as z from "zod";
-import { type Comparable, comparableSchema } from "#core/compare/comparable";
-import { compareRuns } from "#core/compare/compare-runs";
+import { type Comparable, comparableSchema } from "#core/comparisons/comparable";
+import { compareRuns } from "#core/comparisons/compare-runs";
 import { newId } from "#pipeline/ids";
 import type { Store } from "#pipeline/ports";
-import { type Paging, pageOfList, pagingFields } from "../paging";
-import { prepareRun } from "../prepare-run";
+import { type Paging, pageOfList, pagingFields } from "#service/paging";
+import { readComparable } from "#service/planning/baseline";
+import { prepareRun } from "#service/planning/prepare-run";
+import { startOnce } from "#service/runs/start-once";
+import { viewStartedRun } from "#service/runs/summarise";
+import { comparisonPageSchema } from "#service/schemas/findings";
+import { agentChoiceSchema, runSummarySchema, runTestsSchema } from "#service/schemas/runs";
+import { idSchema } from "#service/schemas/shared";
+import { idempotencyOf } from "../idempotency";
 import { route } from "../route";
-import { readComparable } from "../runs/baseline";
-import { idempotencyOf } from "../runs/idempotency";
-import { startOnce } from "../runs/start-once";
-import { viewStartedRun } from "../runs/summarise";
-import { comparisonPageSchema } from "../schemas/findings";
-import { agentChoiceSchema, runSummarySchema, runTestsSchema } from "../schemas/runs";
-import { idSchema } from "../schemas/shared";
 
 const side = z.union([idSchema, comparableSchema]).describe("A run's id, or a JSON report");
 

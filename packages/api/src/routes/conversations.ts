@@ -1,28 +1,27 @@
 import pMap from "p-map";
 import * as z from "zod";
-import { conversationIn } from "#core/elevenlabs/conversation";
-import { grouped } from "#core/formats/wording";
-import { readConversations } from "#core/import/read-conversations";
-import { parseJson } from "#core/json";
-import { valueAt } from "#core/path";
+import { parseJson, valueAt } from "#core/data/json";
+import { grouped } from "#core/text/wording";
+import { readConversations } from "#formats/call-logs/read-conversations";
+import { conversationIn } from "#formats/elevenlabs/conversation";
 import { FAN_OUT } from "#pipeline/ports";
-import { invalid, notFound, refusal } from "../api-error";
-import type { Context } from "../context";
+import type { Context } from "#service/context";
 import {
   type ConversationSummary,
   conversationSummarySchema,
   storedConversationSchema,
   summaryOf,
   toStored,
-} from "../conversations/documents";
-import { signatureFault } from "../conversations/post-call-signature";
+} from "#service/conversations/documents";
+import { signatureFault } from "#service/conversations/post-call-signature";
 import {
   addConversation,
   deleteConversation,
   listConversations,
   readConversation,
-} from "../conversations/store";
-import { pageFields, pagingFields, searchFor, takePage } from "../paging";
+} from "#service/conversations/store";
+import { pageFields, pagingFields, searchFor, takePage } from "#service/paging";
+import { invalid, notFound, refusal } from "#service/refusal";
 import { route } from "../route";
 
 const MAX_UPLOADED = 1000;
@@ -77,7 +76,7 @@ async function refuseUnsigned(context: Context, header: string | undefined, body
         context.services.now(),
       )
     : `Save the webhook's secret first, as "${name}" with the hosts ["${host}"].`;
-  if (fault) throw refusal(401, "invalid_signature", fault);
+  if (fault) throw refusal("unauthorised", "invalid_signature", fault);
 }
 
 const unixSeconds = z.coerce.number().int().min(0).optional();

@@ -1,8 +1,8 @@
 import * as z from "zod";
-import { type Delivery, getDelivery, listDeliveries, redeliver } from "#pipeline/notify/deliveries";
+import { type Delivery, getDelivery, listDeliveries, redeliver } from "#pipeline/deliveries";
 import type { Table } from "#pipeline/ports";
-import { notFound } from "../api-error";
-import { pageFields, pagingFields, takePage } from "../paging";
+import { pageFields, pagingFields, takePage } from "#service/paging";
+import { notFound } from "#service/refusal";
 import { route } from "../route";
 
 const statusSchema = z.enum(["pending", "delivered", "failed", "dropped"]);

@@ -1,12 +1,12 @@
 import * as z from "zod";
-import { extractSecrets } from "#core/extract-secrets";
-import { withDraft } from "#core/import/draft";
-import { type MadeTest, makeTest, usualType } from "#core/import/make-test";
-import { describeReplaced, replacePersonalData } from "#core/import/personal-data";
-import { testAsYaml, unwrittenField } from "#core/import/write-yaml";
-import { testSchema, testTypeSchema } from "#core/schema/test";
-import { invalid } from "../api-error";
-import type { Context } from "../context";
+import { extractSecrets } from "#core/secrets/extract-secrets";
+import { testSchema, testTypeSchema } from "#core/tests/schema";
+import { withDraft } from "#formats/made-tests/draft";
+import { type MadeTest, makeTest, usualType } from "#formats/made-tests/make-test";
+import { testAsYaml, unwrittenField } from "#formats/made-tests/write-yaml";
+import { describeReplaced, replacePersonalData } from "#formats/personal-data/personal-data";
+import type { Context } from "#service/context";
+import { invalid } from "#service/refusal";
 import { route } from "../route";
 import { findConversation } from "./conversations";
 

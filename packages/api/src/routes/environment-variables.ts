@@ -1,12 +1,12 @@
 import * as z from "zod";
-import { PRODUCTION } from "#core/compile/stage";
+import { PRODUCTION } from "#core/agents/resolve-agent";
 import { newId } from "#pipeline/ids";
 import type { Services } from "#pipeline/ports";
-import { invalid, notFound, refusal } from "../api-error";
-import { refuseHostAccess } from "../credentials/refuse-host-access";
-import { byCreation, pagingFields, sortedAfter, takePage } from "../paging";
-import { route } from "../route";
-import { unixSeconds, WORKSPACE_ID } from "../schemas/shared";
+import type { Filed, Loaded } from "#service/documents/collection";
+import { variables } from "#service/documents/variables";
+import { byCreation, pagingFields, sortedAfter, takePage } from "#service/paging";
+import { invalid, notFound, refusal } from "#service/refusal";
+import { unixSeconds, WORKSPACE_ID } from "#service/schemas/shared";
 import {
   type VariableDocument,
   type VariableView,
@@ -15,9 +15,9 @@ import {
   variableTypeSchema,
   variableValueSchema,
   variableViewSchema,
-} from "../schemas/variables";
-import type { Filed, Loaded } from "../store/collection";
-import { variables } from "../store/variables";
+} from "#service/schemas/variables";
+import { refuseHostAccess } from "#service/secrets/refuse-host-access";
+import { route } from "../route";
 
 function viewVariable({ entry, document }: Loaded<Filed, VariableDocument>): VariableView {
   return {
@@ -39,7 +39,7 @@ function typeOfValue(value: VariableDocument["values"][string] | undefined): Var
 function checked(document: VariableDocument): VariableDocument {
   const { type, values } = document;
   if (!Object.hasOwn(values, PRODUCTION))
-    throw refusal(400, "invalid_values", "values needs a production key.");
+    throw refusal("bad_request", "invalid_values", "values needs a production key.");
   const problems = Object.entries(values)
     .filter(([, value]) => typeOfValue(value) !== type)
     .map(([name]) => ({
@@ -61,7 +61,11 @@ async function writeVariable(
     (before) => checked(make(before)),
     (filed, { label, type, values }, entries) => {
       if ([...entries.values()].some((other) => other.label === label && other.id !== id)) {
-        throw refusal(409, "label_taken", `There is already an environment variable labelled "${label}".`);
+        throw refusal(
+          "conflict",
+          "label_taken",
+          `There is already an environment variable labelled "${label}".`,
+        );
       }
       return [{ ...filed, label, type, environments: Object.keys(values) }];
     },

@@ -1,12 +1,7 @@
 import * as z from "zod";
-import { counted } from "#core/formats/wording";
+import { counted } from "#core/text/wording";
 import { newId } from "#pipeline/ids";
 import type { Services } from "#pipeline/ports";
-import { refusal } from "../api-error";
-import { flagSchema } from "../paging";
-import { route } from "../route";
-import { nameSchema } from "../schemas/shared";
-import { type Folder, folderSchema } from "../schemas/tests";
 import {
   childrenByFolder,
   contentsOf,
@@ -15,7 +10,12 @@ import {
   library,
   parentNamed,
   saveFolder,
-} from "../store/library";
+} from "#service/documents/library";
+import { flagSchema } from "#service/paging";
+import { refusal } from "#service/refusal";
+import { nameSchema } from "#service/schemas/shared";
+import { type Folder, folderSchema } from "#service/schemas/tests";
+import { route } from "../route";
 
 async function viewFolder(services: Services, id: string): Promise<Folder> {
   const entries = await library(services).catalog.read();
@@ -74,7 +74,7 @@ export const folderRoutes = [
         const contents = contentsOf(childrenByFolder(entries), id);
         if (contents.length === 0 || query.force) return [id, ...contents.map((entry) => entry.id)];
         const message = `The folder "${name}" holds ${counted(contents.length, "item")}. Pass force=true to delete all.`;
-        throw refusal(400, "folder_not_empty", message);
+        throw refusal("bad_request", "folder_not_empty", message);
       }),
   ),
 ];

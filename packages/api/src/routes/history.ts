@@ -1,8 +1,8 @@
 import * as z from "zod";
-import { readHistories } from "#pipeline/test-history";
-import { pageOfList, pagingFields } from "../paging";
+import { pageOfList, pagingFields } from "#service/paging";
+import { readHistories } from "#service/results/test-history";
+import { historyPageSchema, testHistorySchema } from "#service/schemas/findings";
 import { route } from "../route";
-import { historyPageSchema, testHistorySchema } from "../schemas/findings";
 
 const scope = (runs: number) => ({
   agent_id: z.string().optional().describe("By default, each test's latest agent"),

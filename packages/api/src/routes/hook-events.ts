@@ -1,11 +1,11 @@
 import * as z from "zod";
-import { refusal } from "../api-error";
-import type { Context } from "../context";
+import type { Context } from "#service/context";
+import { findHook, type Hook } from "#service/hooks/hook";
+import { startHookRun } from "#service/hooks/start-hook-run";
+import { refusal } from "#service/refusal";
 import { github } from "../hooks/github";
-import { findHook, type Hook } from "../hooks/hook";
 import type { HookEvent } from "../hooks/hook-event";
 import { standardWebhooks } from "../hooks/standard-webhooks";
-import { startHookRun } from "../hooks/start-hook-run";
 import { route } from "../route";
 
 const protocols = [standardWebhooks, github];
@@ -50,14 +50,18 @@ export const hookEventRoute = route(
     const protocol = protocols.find(({ signatureHeader }) => headers[signatureHeader]);
     if (!protocol) {
       const names = protocols.map(({ signatureHeader }) => signatureHeader).join(" or ");
-      throw refusal(401, "missing_signature", `Sign the request with the hook's secret, in ${names}.`);
+      throw refusal(
+        "unauthorised",
+        "missing_signature",
+        `Sign the request with the hook's secret, in ${names}.`,
+      );
     }
     const hook = await findHook(context.services.table, params.id);
-    if (!hook) throw refusal(404, "document_not_found", "There is no such hook.");
+    if (!hook) throw refusal("not_found", "document_not_found", "There is no such hook.");
     const secret = context.secrets.cipher.decrypt(hook.encrypted_secret, hook.id);
     if (!secret) {
       const message = "The hook's secret was saved under another REHEARSE_SECRET_KEY. Give it a new one.";
-      throw refusal(409, "unreadable_secret", message);
+      throw refusal("conflict", "unreadable_secret", message);
     }
     const body = Buffer.from(await http.req.arrayBuffer());
     return answer(context, hook, protocol.read({ headers, body }, secret));

@@ -1,11 +1,11 @@
 import type { Context as Http } from "hono";
 import * as z from "zod";
 import { newId } from "#pipeline/ids";
-import { listSubscriptions, subscriptionKey } from "#pipeline/notify/subscriptions";
-import type { Context } from "../context";
-import { checkRule } from "../hooks/check-rule";
-import { getHook, type Hook, hookKey, hookRuleSchema, listHooks, updateHook } from "../hooks/hook";
-import { newSecretSchema, signingSecret } from "../hooks/signing-secret";
+import type { Context } from "#service/context";
+import { checkRule } from "#service/hooks/check-rule";
+import { getHook, type Hook, hookKey, hookRuleSchema, listHooks, updateHook } from "#service/hooks/hook";
+import { newSecretSchema, signingSecret } from "#service/hooks/signing-secret";
+import { listSubscriptions, subscriptionKey } from "#service/notify/subscriptions";
 import { route } from "../route";
 
 const assignedSchema = z.object({ id: z.string(), url: z.string(), created_at_unix_secs: z.int() });

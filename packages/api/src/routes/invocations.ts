@@ -1,25 +1,25 @@
 import * as z from "zod";
 import { updateRun } from "#pipeline/runs";
 import { stopRun } from "#pipeline/stop-run";
-import { flagSchema } from "../paging";
-import { prepareRun } from "../prepare-run";
-import { route } from "../route";
-import { childrenOf } from "../runs/children";
-import { findRun } from "../runs/find-run";
-import { idempotencyOf } from "../runs/idempotency";
-import { readInvocation, startedInvocation } from "../runs/invocation";
-import { runQuerySchema, searchRuns } from "../runs/list-runs";
-import { prepareResubmission } from "../runs/resubmit";
-import { startOnce } from "../runs/start-once";
-import { summariseRun, summariseRuns, viewStartedRun } from "../runs/summarise";
-import { invocationSchema } from "../schemas/invocations";
+import { flagSchema } from "#service/paging";
+import { prepareRun } from "#service/planning/prepare-run";
+import { prepareResubmission } from "#service/planning/resubmit";
+import { childrenOf } from "#service/runs/children";
+import { findRun } from "#service/runs/find-run";
+import { readInvocation, startedInvocation } from "#service/runs/invocation";
+import { runQuerySchema, searchRuns } from "#service/runs/list-runs";
+import { startOnce } from "#service/runs/start-once";
+import { summariseRun, summariseRuns, viewStartedRun } from "#service/runs/summarise";
+import { invocationSchema } from "#service/schemas/invocations";
 import {
   resubmitSchema,
   runNameSchema,
   runPageSchema,
   runSummarySchema,
   runTestsSchema,
-} from "../schemas/runs";
+} from "#service/schemas/runs";
+import { idempotencyOf } from "../idempotency";
+import { route } from "../route";
 
 /** For callers that read trials in pages, and have no use for a list of them all. */
 const briefQuery = z.object({

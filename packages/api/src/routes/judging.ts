@@ -1,22 +1,22 @@
 import * as z from "zod";
-import { type Case, exampleCases, planCalibration } from "#core/calibrate/cases";
-import { labelledCases, labelledReplySchema } from "#core/calibrate/labelled-cases";
-import type { Cast, Plan } from "#core/plan";
-import { planRejudging } from "#core/rejudge";
-import type { ModelSettings } from "#core/schema/model";
-import { loadPlan } from "#pipeline/frozen";
-import { markedCases } from "#pipeline/marks";
-import { invalid, invalidField } from "../api-error";
-import type { Context } from "../context";
-import { holdToRules, prepareRun } from "../prepare-run";
+import type { ModelSettings } from "#core/agents/model-settings";
+import { type Case, exampleCases, planCalibration } from "#core/calibration/cases";
+import type { Plan, Setup } from "#core/runs/plan";
+import { planRejudging } from "#core/runs/rejudge";
+import { labelledCases, labelledReplySchema } from "#formats/call-logs/labelled-cases";
+import { loadPlan } from "#pipeline/plans-and-reports";
+import type { Context } from "#service/context";
+import { holdToRules, prepareRun } from "#service/planning/prepare-run";
+import { gatherTests } from "#service/planning/stored-tests";
+import { invalid, invalidField } from "#service/refusal";
+import { markedCases } from "#service/results/marks";
+import { findRun, finishedReport } from "#service/runs/find-run";
+import { type Prepared, startOnce } from "#service/runs/start-once";
+import { viewStartedRun } from "#service/runs/summarise";
+import { runSummarySchema, runTestsSchema } from "#service/schemas/runs";
+import { idSchema } from "#service/schemas/shared";
+import { idempotencyOf } from "../idempotency";
 import { route } from "../route";
-import { findRun, finishedReport } from "../runs/find-run";
-import { gatherTests } from "../runs/gather-tests";
-import { idempotencyOf } from "../runs/idempotency";
-import { type Prepared, startOnce } from "../runs/start-once";
-import { viewStartedRun } from "../runs/summarise";
-import { runSummarySchema, runTestsSchema } from "../schemas/runs";
-import { idSchema } from "../schemas/shared";
 
 const judgeModel = z.string().min(1).max(200).optional().describe("By default, the server's judge");
 
@@ -34,7 +34,7 @@ const calibrationSchema = z.object({
 function judgeOf(
   { settings }: Context,
   model: string | undefined,
-  earlier?: Cast,
+  earlier?: Setup,
 ): ModelSettings | undefined {
   if (model) return { ...settings.judge, model };
   return settings.judge ?? earlier?.judge ?? settings.simulator;

@@ -1,7 +1,14 @@
 import * as z from "zod";
-import { CONFIGURED_KEY_ID, createKey, keyNameSchema, keySchema, listKeys, revokeKey } from "../access/keys";
+import {
+  CONFIGURED_KEY_ID,
+  createKey,
+  keyNameSchema,
+  keySchema,
+  listKeys,
+  revokeKey,
+} from "#service/access/keys";
+import { notFound, refusal } from "#service/refusal";
 import { keyringOf } from "../access/require-key";
-import { notFound, refusal } from "../api-error";
 import { route } from "../route";
 
 // Parsing a key with its public schema leaves the hash out.
@@ -28,7 +35,7 @@ export const keyRoutes = [
   route("DELETE /v1/keys/{id}", { summary: "Revoke a key" }, async ({ context, params: { id } }) => {
     if (id === CONFIGURED_KEY_ID) {
       const message = "This key comes from REHEARSE_API_KEY. Change or unset that to revoke it.";
-      throw refusal(409, "key_not_stored", message);
+      throw refusal("conflict", "key_not_stored", message);
     }
     if (!(await revokeKey(context.services.table, id))) throw notFound("key", id);
   }),

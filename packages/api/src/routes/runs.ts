@@ -1,20 +1,18 @@
 import * as z from "zod";
-import { type ReportFormat, reportFormats } from "#core/formats/report-formats";
-import { typeOfTest } from "#core/schema/test";
-import { parseTrialId } from "#core/trial-id";
-import { loadPlan } from "#pipeline/frozen";
+import { parseTrialId } from "#core/runs/trial-id";
+import { typeOfTest } from "#core/tests/schema";
+import { type ReportFormat, reportFormats } from "#formats/reports/report-formats";
+import { loadPlan } from "#pipeline/plans-and-reports";
 import { readOutcomes, readResults, readTestTrials, readTranscript } from "#pipeline/read-trials";
 import { readProgress } from "#pipeline/summaries";
-import { notFound, refusal, tooLarge } from "../api-error";
-import { MAX_RESPONSE_BYTES, payloadBytes } from "../limits";
-import { flagSchema, pageOfList, pagingFields } from "../paging";
-import { route } from "../route";
-import { findRun, finishedReport, unfinished } from "../runs/find-run";
-import { idempotencyOf } from "../runs/idempotency";
-import { pageTrials, trialQuerySchema } from "../runs/page-trials";
-import { startOnce } from "../runs/start-once";
-import { viewProgress, viewStartedRun } from "../runs/summarise";
-import { deleteParts, prepareUpload, savePart } from "../runs/upload";
+import { MAX_RESPONSE_BYTES, payloadBytes } from "#service/limits";
+import { flagSchema, pageOfList, pagingFields } from "#service/paging";
+import { deleteParts, prepareUpload, savePart } from "#service/planning/upload";
+import { notFound, refusal, tooLarge } from "#service/refusal";
+import { findRun, finishedReport, unfinished } from "#service/runs/find-run";
+import { pageTrials, trialQuerySchema } from "#service/runs/page-trials";
+import { startOnce } from "#service/runs/start-once";
+import { viewProgress, viewStartedRun } from "#service/runs/summarise";
 import {
   liveProgressSchema,
   reportPageSchema,
@@ -22,8 +20,10 @@ import {
   runTestPageSchema,
   trialDetailSchema,
   trialPageSchema,
-} from "../schemas/runs";
-import { planPartSchema, uploadSchema } from "../schemas/uploads";
+} from "#service/schemas/runs";
+import { planPartSchema, uploadSchema } from "#service/schemas/uploads";
+import { idempotencyOf } from "../idempotency";
+import { route } from "../route";
 
 const formats = new Map<string, ReportFormat>(Object.entries(reportFormats));
 const wholeList = z.object(pagingFields(10_000));
@@ -117,7 +117,8 @@ export const runRoutes = [
     { summary: `Get a finished run's report as a file: ${[...formats.keys()].join(", ")}` },
     async ({ context: { services }, params, http }) => {
       const format = formats.get(params.format);
-      if (!format) throw refusal(404, "unknown_format", `The formats are ${[...formats.keys()].join(", ")}.`);
+      if (!format)
+        throw refusal("not_found", "unknown_format", `The formats are ${[...formats.keys()].join(", ")}.`);
       const run = await findRun(services, params.id);
       const results = await readResults(services, run);
       if (!results) throw unfinished(run);

@@ -1,7 +1,7 @@
 import * as z from "zod";
-import { hostPatternSchema } from "#pipeline/server/host-pattern";
-import type { SecretSummary } from "#pipeline/server/secret-store";
-import { invalid, notFound } from "../api-error";
+import { invalid, notFound } from "#service/refusal";
+import type { SecretSummary } from "#service/secrets/secret-store";
+import { hostPatternSchema } from "#service/server/host-pattern";
 import { route } from "../route";
 
 const secretSchema = z

@@ -1,10 +1,10 @@
 import type { Context as Http } from "hono";
 import * as z from "zod";
-import { type ApiKey, keySchema } from "../access/keys";
+import { type ApiKey, keySchema } from "#service/access/keys";
+import { endSession, redeemSignInLink, startSession } from "#service/access/sessions";
+import type { Context } from "#service/context";
 import { callersKey, keyringOf, presentedKey, unauthorised } from "../access/require-key";
 import { clearSessionCookie, sessionToken, setSessionCookie } from "../access/session-cookie";
-import { endSession, redeemSignInLink, startSession } from "../access/sessions";
-import type { Context } from "../context";
 import { route } from "../route";
 
 const sessionSchema = z.object({ key: keySchema }).meta({ id: "Session" });

@@ -1,15 +1,15 @@
 import * as z from "zod";
 import { newId } from "#pipeline/ids";
+import type { Context } from "#service/context";
+import { getHook, outboundUrlSchema } from "#service/hooks/hook";
+import { newSecretSchema, signingSecret } from "#service/hooks/signing-secret";
 import {
   listSubscriptions,
   type Subscription,
   subscriptionKey,
   updateSubscription,
-} from "#pipeline/notify/subscriptions";
-import { notFound } from "../api-error";
-import type { Context } from "../context";
-import { getHook, outboundUrlSchema } from "../hooks/hook";
-import { newSecretSchema, signingSecret } from "../hooks/signing-secret";
+} from "#service/notify/subscriptions";
+import { notFound } from "#service/refusal";
 import { route } from "../route";
 
 const subscriptionSchema = z

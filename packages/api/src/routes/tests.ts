@@ -1,15 +1,15 @@
 import * as z from "zod";
-import type { Test } from "#core/schema/test";
+import type { Test } from "#core/tests/schema";
 import { newId } from "#pipeline/ids";
-import { notFound } from "../api-error";
-import type { Context } from "../context";
-import { refuseHostAccess } from "../credentials/refuse-host-access";
-import { SecretKeeper } from "../credentials/secret-keeper";
-import { listTests, summariseTests, testQuerySchema } from "../list-tests";
+import type { Context } from "#service/context";
+import { library, moveEntries, parentNamed, saveTest, typed } from "#service/documents/library";
+import { listTests, summariseTests, testQuerySchema } from "#service/documents/list-tests";
+import { notFound } from "#service/refusal";
+import { idSchema } from "#service/schemas/shared";
+import { storedTestSchema, testBodySchema, testPageSchema, testSummarySchema } from "#service/schemas/tests";
+import { refuseHostAccess } from "#service/secrets/refuse-host-access";
+import { SecretKeeper } from "#service/secrets/secret-keeper";
 import { route } from "../route";
-import { idSchema } from "../schemas/shared";
-import { storedTestSchema, testBodySchema, testPageSchema, testSummarySchema } from "../schemas/tests";
-import { library, moveEntries, parentNamed, saveTest, typed } from "../store/library";
 
 async function writeTest(context: Context, id: string, written: Test, options?: { adopts: boolean }) {
   refuseHostAccess(written);

@@ -1,23 +1,23 @@
 import * as z from "zod";
 import { newId } from "#pipeline/ids";
-import { notFound, refusal } from "../api-error";
-import type { Context } from "../context";
-import { secretUseOf, wireEndpointsIn } from "../credentials/hosts";
-import { refuseHostAccess } from "../credentials/refuse-host-access";
-import { SecretKeeper } from "../credentials/secret-keeper";
-import { byCreation, flagSchema, pagingFields, searchFor, sortedAfter, takePage } from "../paging";
-import { route } from "../route";
-import { ACCESS_INFO } from "../schemas/shared";
+import type { Context } from "#service/context";
+import { agents } from "#service/documents/agents";
+import type { Filed, Loaded } from "#service/documents/collection";
+import { tools } from "#service/documents/tools";
+import { byCreation, flagSchema, pagingFields, searchFor, sortedAfter, takePage } from "#service/paging";
+import { notFound, refusal } from "#service/refusal";
+import { ACCESS_INFO } from "#service/schemas/shared";
 import {
   type ToolDocument,
   type ToolView,
   toolBodySchema,
   toolPageSchema,
   toolViewSchema,
-} from "../schemas/tools";
-import { agents } from "../store/agents";
-import type { Filed, Loaded } from "../store/collection";
-import { tools } from "../store/tools";
+} from "#service/schemas/tools";
+import { secretUseOf, wireEndpointsIn } from "#service/secrets/hosts";
+import { refuseHostAccess } from "#service/secrets/refuse-host-access";
+import { SecretKeeper } from "#service/secrets/secret-keeper";
+import { route } from "../route";
 
 function viewTool({ entry, document }: Loaded<Filed, ToolDocument>): ToolView {
   return { ...document, id: entry.id, access_info: ACCESS_INFO, usage_stats: { avg_latency_secs: 0 } };
@@ -105,7 +105,7 @@ export const toolRoutes = [
       const user = [...listed.values()].find(({ tool_ids }) => tool_ids.includes(id));
       if (user && !query.force) {
         const message = `The agent "${user.name}" uses this tool. Take it off the agent, or pass force=true.`;
-        throw refusal(409, "tool_in_use", message);
+        throw refusal("conflict", "tool_in_use", message);
       }
       await tools(services).remove((entries) => {
         if (!entries.has(id)) throw notFound("tool", id);

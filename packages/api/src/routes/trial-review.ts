@@ -1,11 +1,11 @@
 import * as z from "zod";
-import { parseTrialId, type TrialKey } from "#core/trial-id";
-import { getMark, markTrial, removeMark } from "#pipeline/marks";
-import { pinTrial } from "#pipeline/pin-trial";
-import { invalid, notFound } from "../api-error";
+import { parseTrialId, type TrialKey } from "#core/runs/trial-id";
+import { invalid, notFound } from "#service/refusal";
+import { getMark, markTrial, removeMark } from "#service/results/marks";
+import { pinTrial } from "#service/results/pin-trial";
+import { markViewSchema, pinnedSchema } from "#service/schemas/findings";
+import { nameSchema } from "#service/schemas/shared";
 import { route } from "../route";
-import { markViewSchema, pinnedSchema } from "../schemas/findings";
-import { nameSchema } from "../schemas/shared";
 
 function keyOf(id: string): TrialKey {
   const key = id.length <= 200 ? parseTrialId(id) : undefined;

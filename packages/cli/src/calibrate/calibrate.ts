@@ -1,13 +1,12 @@
-import type { Calibration } from "#core/calibrate/calibration";
-import { oneLine } from "#core/formats/plain-text";
-import { counted, type Fact } from "#core/formats/wording";
-import type { Report } from "#core/report";
+import type { Calibration, Report } from "#core/results/report";
+import { counted, oneLine } from "#core/text/wording";
+import type { Fact } from "#formats/reports/wording";
 import { exitCodes } from "../exit-codes";
-import { followSession } from "../follow-session";
-import { createHost } from "../host";
-import { asJson, prepareOutputs } from "../outputs";
-import { streamForPeople } from "../present-results";
-import { newJob, startLocally } from "../start-locally";
+import { asJson, prepareOutputs } from "../output/outputs";
+import { streamForPeople } from "../output/present-results";
+import { followRuns } from "../run/follow-runs";
+import { createHost } from "../run/host";
+import { newJob, startLocally } from "../run/start-locally";
 import { print } from "../terminal/print";
 import { calibrationLines } from "./calibration-lines";
 import { type CaseFlags, gatherCases } from "./gather-cases";
@@ -33,13 +32,13 @@ export async function calibrate(path: string | undefined, flags: CalibrateFlags)
   const { plan, secrets, directory } = await gatherCases(path, flags);
   const job = newJob([{ plan, agent: { id: "calibration", name: "calibration" }, origin: {} }]);
   const host = createHost({ secrets, directory, concurrency: flags.concurrency });
-  const session = await startLocally(job, { directory, host });
+  const group = await startLocally(job, { directory, host });
   print(
     [`Calibrating ${oneLine(plan.judge?.model ?? "")} on ${counted(plan.tests.length, "case")}`],
     streamForPeople(outputs.files),
   );
 
-  return followSession({ ...session, howToGoOn: async () => [] }, async ([results]) => {
+  return followRuns({ ...group, howToGoOn: async () => [] }, async ([results]) => {
     const calibration = results?.report.calibration;
     if (!calibration) throw new Error("The run was not a calibration.");
     const { format, run_id, settings, tokens } = results.report;

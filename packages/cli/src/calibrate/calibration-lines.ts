@@ -1,6 +1,6 @@
-import type { Calibration, Share } from "#core/calibrate/calibration";
-import { oneLine } from "#core/formats/plain-text";
-import { counted, type Fact, grouped, percent } from "#core/formats/wording";
+import type { Calibration, Share } from "#core/results/report";
+import { counted, grouped, oneLine, percent } from "#core/text/wording";
+import type { Fact } from "#formats/reports/wording";
 import { factLines, paint } from "../terminal/print";
 
 const SHOWN = 15;

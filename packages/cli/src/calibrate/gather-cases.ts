@@ -1,15 +1,15 @@
 import { resolve } from "node:path";
-import { type Case, exampleCases, planCalibration } from "#core/calibrate/cases";
-import { modelFor } from "#core/compile/reader";
-import type { Plan } from "#core/plan";
+import { type Case, exampleCases, planCalibration } from "#core/calibration/cases";
+import type { Plan } from "#core/runs/plan";
+import { modelFor } from "#core/tests/compile/reader";
 import { hasStore } from "#local/open-store";
-import { markedCases } from "#pipeline/marks";
-import { type DataFlags, dataDirectoryOf, withStore } from "../data-directory";
-import { locate } from "../locate";
-import { planSuite, type SuiteFlags } from "../plan-suite";
+import { Problems, Refusal } from "#service/refusal";
+import { markedCases } from "#service/results/marks";
 import type { Secrets } from "../planning/secrets";
 import { findUnmetNeeds } from "../planning/unmet-needs";
-import { Problems, Refusal } from "../refusal";
+import { type DataFlags, dataDirectoryOf, withStore } from "../results/data-directory";
+import { planSuite, type SuiteFlags } from "../run/plan-suite";
+import { locate } from "../suite/locate";
 import { readLabels } from "./read-labels";
 
 export interface CaseFlags extends SuiteFlags, DataFlags {

@@ -1,18 +1,18 @@
-import type { Case } from "#core/calibrate/cases";
-import { labelledCases, labelledReplySchema } from "#core/calibrate/labelled-cases";
-import { explainIssues } from "#core/explain-issues";
-import { parseJson } from "#core/json";
+import type { Case } from "#core/calibration/cases";
+import { explainIssues } from "#core/data/explain-issues";
+import { parseJson } from "#core/data/json";
+import { labelledCases, labelledReplySchema } from "#formats/call-logs/labelled-cases";
+import { type Position, Problems, Refusal } from "#service/refusal";
 import { parseJsonText } from "../documents/read-document";
 import { readText } from "../documents/read-text";
-import { type Place, Problems, Refusal } from "../refusal";
 
-function casesOf(value: unknown, fallbackId: string, place: Place): Case[] {
+function casesOf(value: unknown, fallbackId: string, position: Position): Case[] {
   const item = labelledReplySchema.safeParse(value).data;
   const read = item
     ? labelledCases(item, fallbackId)
     : { problems: explainIssues(labelledReplySchema, value) };
   if ("cases" in read) return read.cases;
-  throw new Refusal(read.problems.map(({ message }) => ({ message, place })));
+  throw new Refusal(read.problems.map(({ message }) => ({ message, position })));
 }
 
 /** JSON lines, or one JSON list. */

@@ -13,7 +13,7 @@ export function compareCommand(program: Command): void {
     .option("--all", "list every test and every cluster")
     .addHelpText("after", "\nExit codes: 0 no regression, 1 regressed, 2 bad input or usage, 3 inconclusive.")
     .action(async (before, after, flags) => {
-      const { compare } = await import("../compare");
+      const { compare } = await import("../results/compare");
       process.exitCode = await compare(before, after, flags);
     });
 }

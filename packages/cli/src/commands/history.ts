@@ -12,7 +12,7 @@ export function historyCommand(program: Command): void {
     .option("--json <file>", "write the histories as JSON (- is standard output)")
     .option("--all", "list every test")
     .action(async (path, flags) => {
-      const { showHistory } = await import("../show-history");
+      const { showHistory } = await import("../results/show-history");
       await showHistory(path, flags);
     });
 }

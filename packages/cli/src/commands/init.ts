@@ -6,7 +6,7 @@ export function initCommand(program: Command): void {
     .description("write a starter suite")
     .argument("[directory]", "where to write it", ".")
     .action(async (directory) => {
-      const { initSuite } = await import("../init-suite");
+      const { initSuite } = await import("../suite/init-suite");
       initSuite(directory);
     });
 }

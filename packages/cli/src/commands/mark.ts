@@ -10,7 +10,7 @@ export function markCommand(program: Command): void {
     .addArgument(new Argument("<mark>", "none takes a mark away").choices(["right", "wrong", "none"]))
     .option("--note <text>", "why")
     .action(async (trial, view, flags) => {
-      const { mark } = await import("../mark");
+      const { mark } = await import("../results/mark");
       await mark(trial, view, flags);
     });
 }

@@ -1,5 +1,5 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
-import { outputFormats } from "../output-formats";
+import { outputFormats } from "../output/output-formats";
 import { addProjectOptions } from "../project/options";
 
 export function wholeNumber(least: number, most: number): (text: string) => number {

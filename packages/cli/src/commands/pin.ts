@@ -22,7 +22,7 @@ export function pinCommand(program: Command): void {
       "keep e-mail addresses, phone and card numbers of a recorded conversation",
     )
     .action(async (trial, flags) => {
-      const { pin } = await import("../pin");
+      const { pin } = await import("../results/pin");
       await pin(trial, flags);
     });
 }

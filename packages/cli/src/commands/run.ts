@@ -19,7 +19,7 @@ export function runCommand(program: Command): void {
     .addOption(resume)
     .addOption(server.argParser(someText).conflicts(["resume", "rejudge", "concurrency"]))
     .action(async (path, flags) => {
-      const { runSuite } = await import("../run-suite");
+      const { runSuite } = await import("../run/run-suite");
       process.exitCode = await runSuite(path, flags);
     });
 }

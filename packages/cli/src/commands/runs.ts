@@ -7,7 +7,7 @@ export function runsCommand(program: Command): void {
     .argument("[path]", "a suite file or its directory", ".")
     .option("--limit <n>", "how many to list", wholeNumber(1, 1_000_000), 20)
     .action(async (path, flags) => {
-      const { showRuns } = await import("../show-runs");
+      const { showRuns } = await import("../results/show-runs");
       await showRuns(path, flags);
     });
 }

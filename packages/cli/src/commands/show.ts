@@ -7,7 +7,7 @@ export function showCommand(program: Command): void {
     .argument("[id]", "a run, a trial, a JSON report, or a suite's path for its latest run", ".")
     .option("--all", "list every test and every cluster")
     .action(async (id, flags) => {
-      const { show } = await import("../show");
+      const { show } = await import("../results/show");
       await show(id, flags);
     });
 }

@@ -4,7 +4,7 @@ import { addPlanOptions } from "./options";
 export function validateCommand(program: Command): void {
   const command = program.command("validate").description("check a suite as run would, and call nothing");
   addPlanOptions(command).action(async (path, flags) => {
-    const { validateSuite } = await import("../validate-suite");
+    const { validateSuite } = await import("../run/validate-suite");
     await validateSuite(path, flags);
   });
 }

@@ -1,12 +1,12 @@
 import { distance } from "fastest-levenshtein";
 import * as z from "zod";
-import { explainIssues, explainUnknownKey } from "#core/explain-issues";
-import { isObject, type JsonObject } from "#core/json";
-import type { Problem } from "#core/problem";
-import { argumentsSchema } from "#core/schema/check";
-import { variablesSchema } from "#core/schema/test";
-import { alternativesOf, formOf, knownKeys, partOf, requiredKeys, type Schema } from "#core/schema-form";
-import { nearestName } from "#core/suggest";
+import { argumentsSchema } from "#core/checks/schema";
+import { explainIssues, explainUnknownKey } from "#core/data/explain-issues";
+import { isObject, type JsonObject } from "#core/data/json";
+import type { Problem } from "#core/data/problem";
+import { alternativesOf, formOf, knownKeys, partOf, requiredKeys, type Schema } from "#core/data/schema-form";
+import { variablesSchema } from "#core/tests/schema";
+import { nearestName } from "#core/text/suggest";
 import type { Path, Written } from "./written";
 
 export interface Conformed {

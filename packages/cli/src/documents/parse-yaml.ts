@@ -17,10 +17,10 @@ import {
   type YAMLError,
   type YAMLMap,
 } from "yaml";
-import { MAX_NESTING } from "#core/json";
-import { clip } from "#core/wording";
+import { MAX_NESTING } from "#core/data/json";
+import { clip } from "#core/text/wording";
+import { describeError, type InputProblem, Refusal } from "#service/refusal";
 import { keepHeapLean } from "../lean-heap";
-import { describeError, type PlacedProblem, Refusal } from "../refusal";
 import type { Path, Written } from "./written";
 
 /** The most text that aliases may stand for, in characters. */
@@ -81,7 +81,7 @@ export function parseYaml(text: string, file: string): Written {
   const follow = (path: Path) => followPath(document.contents, path, targets);
   return {
     value: toValue(document, { file }),
-    placeOf: (path) => placeAt(follow(path).offset),
+    positionOf: (path) => placeAt(follow(path).offset),
     spellingAt(path) {
       const { node } = follow(path);
       if (node === null) return "";
@@ -90,12 +90,12 @@ export function parseYaml(text: string, file: string): Written {
   };
 }
 
-function toValue(document: Document, place: PlacedProblem["place"]): unknown {
+function toValue(document: Document, position: InputProblem["position"]): unknown {
   try {
     // The library's own limit refuses an anchor that is used by a hundred tests. `prepare` has set a better one.
     return document.toJS({ maxAliasCount: -1 });
   } catch (error) {
-    throw new Refusal(`This is not valid YAML: ${describeError(error)}.`, place);
+    throw new Refusal(`This is not valid YAML: ${describeError(error)}.`, position);
   }
 }
 

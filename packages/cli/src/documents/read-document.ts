@@ -1,11 +1,11 @@
-import { MAX_NESTING, nestsDeeperThan, quoteLongIntegers, repeatedKey } from "#core/json";
-import { describeError, type Place, Refusal } from "../refusal";
+import { MAX_NESTING, nestsDeeperThan, quoteLongIntegers, repeatedKey } from "#core/data/json";
+import { describeError, type Position, Refusal } from "#service/refusal";
 import { givenTwice, parseYaml, TOO_DEEP } from "./parse-yaml";
 import { readText } from "./read-text";
 import type { Written } from "./written";
 
 /** Reads a JSON or YAML file, by its extension. `namedAt` is where the file was named. */
-export function readDocument(file: string, namedAt?: () => Place): Written {
+export function readDocument(file: string, namedAt?: () => Position): Written {
   const text = readText(file, namedAt);
   if (/\.json$/i.test(file)) return parseJsonDocument(text, file);
   const written = parseYaml(text, file);
@@ -13,8 +13,8 @@ export function readDocument(file: string, namedAt?: () => Place): Written {
   return written;
 }
 
-function refuseDeepNesting(value: unknown, place: Place): void {
-  if (nestsDeeperThan(value, MAX_NESTING)) throw new Refusal(TOO_DEEP, place);
+function refuseDeepNesting(value: unknown, position: Position): void {
+  if (nestsDeeperThan(value, MAX_NESTING)) throw new Refusal(TOO_DEEP, position);
 }
 
 export function parseJsonDocument(text: string, file: string): Written {
@@ -22,9 +22,9 @@ export function parseJsonDocument(text: string, file: string): Written {
   let located: Written | undefined;
   return {
     value: parseJsonText(text, file),
-    placeOf(path) {
+    positionOf(path) {
       located ??= parseYaml(text, file);
-      return located.placeOf(path);
+      return located.positionOf(path);
     },
     spellingAt: () => undefined,
   };

@@ -1,9 +1,9 @@
 import { readFileSync } from "node:fs";
 import { relative } from "node:path";
-import { describeError, type Place, Refusal } from "../refusal";
+import { describeError, type Position, Refusal } from "#service/refusal";
 
 /** A file's UTF-8 text, without a byte-order mark or carriage returns. `namedAt` is where the file was named. */
-export function readText(file: string, namedAt?: () => Place): string {
+export function readText(file: string, namedAt?: () => Position): string {
   try {
     return new TextDecoder("utf-8", { fatal: true }).decode(readFileSync(file)).replace(/\r\n?/g, "\n");
   } catch (error) {

@@ -1,6 +1,6 @@
-import type { UnusedColumn } from "#core/import/read-cases";
-import type { Problem } from "#core/problem";
-import type { Place } from "../refusal";
+import type { Problem } from "#core/data/problem";
+import type { UnusedColumn } from "#formats/spreadsheets/read-cases";
+import type { Position } from "#service/refusal";
 
 export type Path = Problem["path"];
 
@@ -8,7 +8,7 @@ export type Path = Problem["path"];
 export interface Written<Value = unknown> {
   value: Value;
   /** Where the path leads, or its nearest ancestor that was written. It may be slow, so it is for problems only. */
-  placeOf(path: Path): Place;
+  positionOf(path: Path): Position;
   /** The characters of the number or boolean at the path, where they are known: "19.90" for 19.9, and "" for a value left out. */
   spellingAt(path: Path): string | undefined;
   /** For a row of a spreadsheet. */
@@ -18,7 +18,7 @@ export interface Written<Value = unknown> {
 export function partAt(whole: Written, ...prefix: Path): Written {
   return {
     value: prefix.reduce((value, key) => Reflect.get(Object(value), key), whole.value),
-    placeOf: (path) => whole.placeOf([...prefix, ...path]),
+    positionOf: (path) => whole.positionOf([...prefix, ...path]),
     spellingAt: (path) => whole.spellingAt([...prefix, ...path]),
   };
 }
@@ -35,12 +35,12 @@ export function graft(whole: Written, at: string[], part: Written): Written {
     key === undefined ? part.value : { ...Object(value), [key]: replace(Object(value)[key], rest) };
   return {
     value: replace(whole.value, at),
-    placeOf: (path) => (inPart(path) ? part.placeOf(path.slice(at.length)) : whole.placeOf(path)),
+    positionOf: (path) => (inPart(path) ? part.positionOf(path.slice(at.length)) : whole.positionOf(path)),
     spellingAt: (path) => (inPart(path) ? part.spellingAt(path.slice(at.length)) : whole.spellingAt(path)),
   };
 }
 
 /** A value that stands in one place as a whole: a prompt's file, say. */
-export function writtenAt(place: Place, value: unknown): Written {
-  return { value, placeOf: () => place, spellingAt: () => undefined };
+export function writtenAt(position: Position, value: unknown): Written {
+  return { value, positionOf: () => position, spellingAt: () => undefined };
 }

@@ -1,14 +1,14 @@
 import pMap from "p-map";
-import { modelFor } from "#core/compile/reader";
-import { counted } from "#core/formats/wording";
-import { withDraft } from "#core/import/draft";
-import type { MadeTest } from "#core/import/make-test";
-import { unwrittenField } from "#core/import/write-yaml";
-import type { ModelSettings } from "#core/schema/model";
-import { createHost, variable } from "../host";
+import type { ModelSettings } from "#core/agents/model-settings";
+import { modelFor } from "#core/tests/compile/reader";
+import { counted } from "#core/text/wording";
+import { withDraft } from "#formats/made-tests/draft";
+import type { MadeTest } from "#formats/made-tests/make-test";
+import { unwrittenField } from "#formats/made-tests/write-yaml";
+import { Problems, Refusal } from "#service/refusal";
 import { readSettings } from "../planning/read-settings";
 import { SecretKeeper, type Secrets } from "../planning/secrets";
-import { Problems, Refusal } from "../refusal";
+import { createHost, variable } from "../run/host";
 import { findSuite } from "../suite/find-suite";
 import { readSuite } from "../suite/read-suite";
 
@@ -22,11 +22,11 @@ function draftingModel(named: string | undefined): { model?: ModelSettings; secr
   const ignored = new Problems();
   const source = ignored.attempt(() => readSuite(findSuite("."), [], ignored));
   const keeper = new SecretKeeper(source?.settings.value);
-  const cast = source && readSettings(source, {}, keeper, ignored).cast;
+  const setup = source && readSettings(source, {}, keeper, ignored).setup;
   // Its judge may be on a private server, and a conversation must not go to the default one in its place.
-  if (source && !cast && named)
+  if (source && !setup && named)
     throw new Refusal("The suite's settings have faults, which `rehearse validate` lists.");
-  const judge = cast && modelFor("judge", cast);
+  const judge = setup && modelFor("judge", setup);
   const model = named ? { ...judge, model: named } : judge;
   const hasServer =
     model?.base_url || model?.api_key_env || variable("OPENAI_BASE_URL") || variable("OPENAI_API_KEY");

@@ -1,13 +1,13 @@
-import { readTest } from "#core/compile/read-test";
-import { groupBy } from "#core/group-by";
-import { columnAdvice } from "#core/import/csv-columns";
-import { readCases } from "#core/import/read-cases";
-import type { Cast } from "#core/plan";
-import { slotsOf } from "#core/schema/agent";
+import { slotsOf } from "#core/agents/schema";
+import { groupBy } from "#core/data/group-by";
+import type { Setup } from "#core/runs/plan";
+import { readTest } from "#core/tests/compile/read-test";
+import { columnAdvice } from "#formats/spreadsheets/csv-columns";
+import { readCases } from "#formats/spreadsheets/read-cases";
+import { type Problems, Refusal } from "#service/refusal";
 import { readText, shownPath } from "../documents/read-text";
 import { type Written, writtenAt } from "../documents/written";
 import type { ReadTest } from "../planning/read-tests";
-import { type Problems, Refusal } from "../refusal";
 
 export const isSpreadsheet = (file: string) => /\.[ct]sv$/i.test(file);
 
@@ -15,18 +15,18 @@ export const isSpreadsheet = (file: string) => /\.[ct]sv$/i.test(file);
 export function readCsvTests(file: string): Written[] {
   const { cases, problems, unused } = readCases(readText(file));
   if (problems.length > 0)
-    throw new Refusal(problems.map(({ line, message }) => ({ message, place: { file, line } })));
+    throw new Refusal(problems.map(({ line, message }) => ({ message, position: { file, line } })));
   return cases.map(({ line, test }) => ({ ...writtenAt({ file, line }, test), unusedColumns: unused }));
 }
 
 /** Refuses each column that nothing uses, since it may hold a check. Gives a note for those that the agent is only sent. */
-export function checkColumns(tests: ReadTest[], cast: Cast, problems: Problems): string[] {
+export function checkColumns(tests: ReadTest[], setup: Setup, problems: Problems): string[] {
   const sheets = groupBy(
     tests.filter((one) => one.unusedColumns?.length),
     (one) => one.unusedColumns,
   );
   return [...sheets].flatMap(([columns = [], rows]) => {
-    const readings = rows.map(({ test }) => readTest(test, cast));
+    const readings = rows.map(({ test }) => readTest(test, setup));
     const isUsed = (name: string) =>
       name.startsWith("system__") ||
       readings.some(
@@ -41,7 +41,7 @@ export function checkColumns(tests: ReadTest[], cast: Cast, problems: Problems):
       ({ setting: { agent } }) =>
         agent.type === "module" || (agent.type === "http" && slotsOf(agent).has("variables")),
     );
-    const file = rows[0]?.placeOf([]).file ?? "";
+    const file = rows[0]?.positionOf([]).file ?? "";
     return columns.flatMap(({ header, variable, line }) => {
       if (isUsed(variable)) return [];
       if (getsAll)

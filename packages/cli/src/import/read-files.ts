@@ -1,10 +1,10 @@
 import { statSync } from "node:fs";
 import { parse, resolve } from "node:path";
 import { globSync } from "tinyglobby";
-import type { Conversation } from "#core/import/conversation";
-import { readConversations } from "#core/import/read-conversations";
+import type { Conversation } from "#formats/call-logs/conversation";
+import { readConversations } from "#formats/call-logs/read-conversations";
+import { Problems, Refusal } from "#service/refusal";
 import { readText } from "../documents/read-text";
-import { Problems, Refusal } from "../refusal";
 
 /** A folder stands for the conversation files in it. */
 export function filesIn(paths: string[]): string[] {

@@ -1,9 +1,9 @@
 import { existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { counted } from "#core/formats/wording";
-import type { MadeTest } from "#core/import/make-test";
-import { testAsYaml } from "#core/import/write-yaml";
-import { Refusal } from "../refusal";
+import { counted } from "#core/text/wording";
+import type { MadeTest } from "#formats/made-tests/make-test";
+import { testAsYaml } from "#formats/made-tests/write-yaml";
+import { Refusal } from "#service/refusal";
 import { distinctNames } from "./read-files";
 
 type Writable = Pick<MadeTest, "test" | "notes">;

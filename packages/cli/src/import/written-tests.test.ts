@@ -1,24 +1,24 @@
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
-import { compileTest } from "#core/compile/compile-test";
-import { findTestProblems } from "#core/compile/find-problems";
-import type { ToolCall, Turn } from "#core/conversation";
-import { type MadeTest, makeTest, type TestRequest } from "#core/import/make-test";
-import { parseJson } from "#core/json";
-import type { Cast } from "#core/plan";
-import { type Test, testSchema } from "#core/schema/test";
-import { expandShorthand } from "#core/shorthand";
-import { fromWireTurns, toWireTurns } from "#core/wire-turns";
+import type { ToolCall, Turn } from "#core/conversations/conversation";
+import { fromWireTurns, toWireTurns } from "#core/conversations/wire-turns";
+import { parseJson } from "#core/data/json";
+import type { Setup } from "#core/runs/plan";
+import { compileTest } from "#core/tests/compile/compile-test";
+import { findTestProblems } from "#core/tests/compile/find-problems";
+import { type Test, testSchema } from "#core/tests/schema";
+import { expandShorthand } from "#core/tests/shorthand";
+import { type MadeTest, makeTest, type TestRequest } from "#formats/made-tests/make-test";
 import { parseYaml } from "../documents/parse-yaml";
 import { yamlOf } from "./write-tests";
 
 const tools = [{ type: "function" as const, function: { name: "find", parameters: { type: "object" } } }];
-const cast: Cast = {
+const setup: Setup = {
   agent: { type: "openai", model: "m", tools },
   judge: { model: "m" },
   allow_real_tools: false,
 };
-const compiled = (test: Test) => compileTest(test, cast, { conversationId: "c", now: 0 });
+const compiled = (test: Test) => compileTest(test, setup, { conversationId: "c", now: 0 });
 
 const call = (given: unknown, value = "ok"): ToolCall => ({
   id: "same",
@@ -118,7 +118,7 @@ describe("any conversation", () => {
   it("gives a tool test that replays the history as it was, and that the recorded call passes", () => {
     const property = fc.property(conversation, (turns) => {
       const { test } = made(turns, { type: "tool", turn: turns.length - 1 });
-      expect(findTestProblems(test, cast)).toEqual([]);
+      expect(findTestProblems(test, setup)).toEqual([]);
       const { history, checks, variables } = compiled(test);
       expect(history.map(meaning)).toEqual(turns.slice(0, -1).map(meaning));
       const outcomeOf = (reply: Turn[]) =>
@@ -141,7 +141,7 @@ it("cuts before a 'one moment' that leads to the call, and in the middle of a ch
     checks: [{ with: { n: 1 } }, { with: { n: 2 } }],
   });
   const { test } = made(turns, { type: "tool", turn: 3 });
-  expect(findTestProblems(test, cast)).toEqual([]);
+  expect(findTestProblems(test, setup)).toEqual([]);
   expect(compiled(test).history.at(-1)).toMatchObject({ calls: [{ arguments: '{"n":2}' }] });
 });
 

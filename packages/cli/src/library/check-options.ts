@@ -1,7 +1,7 @@
 import * as z from "zod";
-import { explainIssues } from "#core/explain-issues";
-import { passRateSchema } from "#core/schema/test";
-import { Refusal } from "../refusal";
+import { explainIssues } from "#core/data/explain-issues";
+import { passRateSchema } from "#core/tests/schema";
+import { Refusal } from "#service/refusal";
 import { runSettingsSchema } from "../suite/schema";
 import type { RunOptions } from "./public";
 

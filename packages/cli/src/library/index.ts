@@ -1,17 +1,17 @@
 import { dirname, resolve } from "node:path";
 import { stripVTControlCharacters } from "node:util";
-import { withTrialIds } from "#core/formats/json";
-import type { Results } from "#core/formats/results";
-import { dataDirectoryOf } from "../data-directory";
+import { withTrialIds } from "#formats/reports/json";
+import type { Results } from "#formats/reports/results";
+import { Refusal } from "#service/refusal";
 import { writtenAt } from "../documents/written";
-import { createHost } from "../host";
-import { locate } from "../locate";
-import { prepareRuns } from "../prepare-runs";
-import { Refusal } from "../refusal";
-import { prepareReports, removeStaleReports, requestedReports, writeReports } from "../report-files";
-import type { Session } from "../session";
-import { newJob, startLocally } from "../start-locally";
+import { prepareReports, removeStaleReports, requestedReports, writeReports } from "../output/report-files";
+import { dataDirectoryOf } from "../results/data-directory";
+import { createHost } from "../run/host";
+import { prepareRuns } from "../run/prepare-runs";
+import type { RunGroup } from "../run/run-group";
+import { newJob, startLocally } from "../run/start-locally";
 import type { SuiteLocation } from "../suite/find-suite";
+import { locate } from "../suite/locate";
 import { problemLines } from "../terminal/problem-list";
 import { runSummary } from "../terminal/run-summary";
 import { checkOptions } from "./check-options";
@@ -39,14 +39,14 @@ async function runSuite({ suite, agent, toolCalls, signal, ...flags }: RunOption
   removeStaleReports(reports);
   const { concurrency } = flags;
   const host = createHost({ secrets, directory: dirname(location.file), concurrency, agentFunction: agent });
-  const session = await startLocally(newJob(requests), { directory, host });
+  const group = await startLocally(newJob(requests), { directory, host });
   try {
-    const [results] = await unlessAborted(session.finished(), signal);
+    const [results] = await unlessAborted(group.finished(), signal);
     if (!results) throw new Error("No run was started.");
     await writeReports(reports, results);
-    return await resultOf(results, session);
+    return await resultOf(results, group);
   } finally {
-    await session.close();
+    await group.close();
   }
 }
 
@@ -65,7 +65,7 @@ function unlessAborted<Result>(work: Promise<Result>, signal: AbortSignal | unde
   });
 }
 
-async function resultOf(results: Results, { howToSee }: Session): Promise<RunResult> {
+async function resultOf(results: Results, { howToSee }: RunGroup): Promise<RunResult> {
   const trials = [];
   for await (const trial of results.trials()) trials.push(trial);
   const summary = plain(await runSummary(results, { howToSee }));

@@ -1,14 +1,14 @@
-import { findCastProblems, findTestProblems } from "#core/compile/find-problems";
-import { readTest, unknownEnvironment } from "#core/compile/read-test";
-import type { Cast, Plan, PlannedTest } from "#core/plan";
-import type { Problem } from "#core/problem";
-import type { Test } from "#core/schema/test";
+import type { Problem } from "#core/data/problem";
+import type { Plan, PlannedTest, Setup } from "#core/runs/plan";
+import { findSetupProblems, findTestProblems } from "#core/tests/compile/find-problems";
+import { readTest, unknownEnvironment } from "#core/tests/compile/read-test";
+import type { Test } from "#core/tests/schema";
 import { sizeProblem } from "#pipeline/start-run";
+import { Problems, Refusal } from "#service/refusal";
 import { checkColumns } from "../import/read-csv";
-import { Problems, Refusal } from "../refusal";
 import { modelServesAll } from "./override-settings";
 import { readRecordings } from "./read-recordings";
-import { type CastFlags, readSettings } from "./read-settings";
+import { readSettings, type SetupFlags } from "./read-settings";
 import { type ReadTest, readTests } from "./read-tests";
 import { SecretKeeper, type Secrets } from "./secrets";
 import { type Selection, selectTests } from "./select-tests";
@@ -16,7 +16,7 @@ import type { Source } from "./source";
 import { type RepeatFlags, readRepeating } from "./stopping";
 import { findUnmetNeeds } from "./unmet-needs";
 
-export interface PlanFlags extends CastFlags, Selection, RepeatFlags {
+export interface PlanFlags extends SetupFlags, Selection, RepeatFlags {
   maxTokens?: number;
   /** The plan will run there, with that server's model endpoint. */
   server?: string;
@@ -38,29 +38,30 @@ export function makePlan(source: Source, flags: PlanFlags, problems: Problems): 
   const selected = problems.attempt(() => selectTests(source.tests, flags)) ?? [];
   const tests = readTests(selected, keeper, problems);
   const { stopping, repeatOf } = readRepeating(settings, flags, problems);
-  if (!settings.cast) throw problems.refusal();
+  if (!settings.setup) throw problems.refusal();
 
-  const { cast } = settings;
+  const { setup } = settings;
   const machine = {
     secrets: keeper.secrets,
     directory: source.directory,
     judgeOnly: Boolean(flags.judgeOnly),
   };
   const bare = tests.map(({ test }) => test);
-  const unmet = findUnmetNeeds(cast, bare, { ...machine, remote: Boolean(flags.server) });
-  const ofAgent = flags.judgeOnly ? [] : findCastProblems(cast, bare);
+  const unmet = findUnmetNeeds(setup, bare, { ...machine, remote: Boolean(flags.server) });
+  const ofAgent = flags.judgeOnly ? [] : findSetupProblems(setup, bare);
   for (const { message, path } of [...ofAgent, ...unmet]) {
-    problems.add(message, path && path[0] !== "environment" ? settings.placeOf(path) : undefined);
+    problems.add(message, path && path[0] !== "environment" ? settings.positionOf(path) : undefined);
   }
   for (const read of tests) {
-    for (const { message, path } of problemsOf(read, cast, source)) problems.add(message, read.placeOf(path));
+    for (const { message, path } of problemsOf(read, setup, source))
+      problems.add(message, read.positionOf(path));
   }
 
-  const columnNotes = checkColumns(tests, cast, problems);
+  const columnNotes = checkColumns(tests, setup, problems);
 
   const played = flags.judgeOnly ? [] : tests;
   const recordings = readRecordings(
-    { ...settings, cast, directory: source.directory, tests: played },
+    { ...settings, setup, directory: source.directory, tests: played },
     problems,
   );
   const planned = tests.map((read): PlannedTest => {
@@ -82,10 +83,10 @@ export function makePlan(source: Source, flags: PlanFlags, problems: Problems): 
     ...(source.notes ?? []),
     ...columnNotes,
     ...recordings.notes,
-    ...notesOnFlags(source, flags, cast, tests),
+    ...notesOnFlags(source, flags, setup, tests),
   ];
   const plan = {
-    ...cast,
+    ...setup,
     tests: planned,
     overrides_min_pass_rate: flags.minPassRate !== undefined || undefined,
     stopping,
@@ -97,17 +98,17 @@ export function makePlan(source: Source, flags: PlanFlags, problems: Problems): 
   return { plan, secrets: keeper.secrets, files: [...source.files, ...recordings.files] };
 }
 
-function problemsOf({ test, whole }: ReadTest, cast: Cast, source: Source): Problem[] {
+function problemsOf({ test, whole }: ReadTest, setup: Setup, source: Source): Problem[] {
   const found = [
-    ...findTestProblems(test, cast),
-    ...(source.knowsEnvironments ? strayEnvironments(test, cast) : []),
+    ...findTestProblems(test, setup),
+    ...(source.knowsEnvironments ? strayEnvironments(test, setup) : []),
   ];
   // What a test lacks may be just the part that was left out of it.
   return whole ? found : found.filter(({ path: [field = ""] }) => field in test);
 }
 
 /** A test that is meant for staging must not reach production because the agent has no environments. */
-function strayEnvironments(test: Test, { agent, environment }: Cast): Problem[] {
+function strayEnvironments(test: Test, { agent, environment }: Setup): Problem[] {
   if (environment || agent.type === "recorded" || Object.keys(agent.environments ?? {}).length > 0) return [];
   return (["environment", "simulation_environment"] as const).flatMap((field) => {
     const message = test[field] && unknownEnvironment(agent, test[field]);
@@ -115,10 +116,10 @@ function strayEnvironments(test: Test, { agent, environment }: Cast): Problem[] 
   });
 }
 
-function notesOnFlags(source: Source, flags: PlanFlags, cast: Cast, tests: ReadTest[]): string[] {
+function notesOnFlags(source: Source, flags: PlanFlags, setup: Setup, tests: ReadTest[]): string[] {
   const notes: string[] = [];
-  if (flags.repeat && cast.agent.type === "recorded") notes.push("--repeat has no effect on recordings.");
-  const needsModel = ({ test }: ReadTest) => readTest(test, cast).findings.models.size > 0;
+  if (flags.repeat && setup.agent.type === "recorded") notes.push("--repeat has no effect on recordings.");
+  const needsModel = ({ test }: ReadTest) => readTest(test, setup).findings.models.size > 0;
   if (modelServesAll(source.settings, flags) && tests.some(needsModel)) {
     notes.push(`No judge or simulator is set, so ${flags.model} (from --model) plays those roles.`);
   }

@@ -1,9 +1,9 @@
 import { resolve } from "node:path";
-import { isObject } from "#core/json";
+import { isObject } from "#core/data/json";
+import type { Problems } from "#service/refusal";
 import { readText } from "../documents/read-text";
 import { graft, partAt, type Written, writtenAt } from "../documents/written";
-import { PASSED_FUNCTION } from "../host";
-import type { Problems } from "../refusal";
+import { PASSED_FUNCTION } from "../run/host";
 import type { VariantFlags } from "./variants";
 
 export interface SettingsFlags extends VariantFlags {

@@ -1,18 +1,17 @@
 import { resolve } from "node:path";
-import { readTest } from "#core/compile/read-test";
-import type { Turn } from "#core/conversation";
-import { counted } from "#core/formats/wording";
-import { groupBy } from "#core/group-by";
-import { isObject } from "#core/json";
-import type { Cast } from "#core/plan";
-import { readOpenAiRecord } from "#core/read-messages";
-import type { AgentOf } from "#core/schema/agent";
-import { repeatSchema } from "#core/schema/test";
-import { suggest } from "#core/suggest";
-import { fold } from "#core/wording";
+import type { AgentOf } from "#core/agents/schema";
+import type { Turn } from "#core/conversations/conversation";
+import { groupBy } from "#core/data/group-by";
+import { isObject } from "#core/data/json";
+import type { Setup } from "#core/runs/plan";
+import { readTest } from "#core/tests/compile/read-test";
+import { repeatSchema } from "#core/tests/schema";
+import { suggest } from "#core/text/suggest";
+import { counted, fold } from "#core/text/wording";
+import { readOpenAiRecord } from "#formats/call-logs/read-messages";
+import { type Problems, Refusal } from "#service/refusal";
 import { readRecords } from "../documents/read-records";
 import type { Written } from "../documents/written";
-import { type Problems, Refusal } from "../refusal";
 import type { ReadSettings } from "./read-settings";
 import type { ReadTest } from "./read-tests";
 
@@ -34,19 +33,22 @@ export interface Recordings {
   notes: string[];
 }
 
-interface Request extends Pick<ReadSettings, "placeOf"> {
-  cast: Cast;
+interface Request extends Pick<ReadSettings, "positionOf"> {
+  setup: Setup;
   directory: string;
   tests: ReadTest[];
 }
 
 /** Empty unless the agent is a recorded one. Each of its environments may name a file of its own. */
-export function readRecordings({ cast, directory, tests, placeOf }: Request, problems: Problems): Recordings {
+export function readRecordings(
+  { setup, directory, tests, positionOf }: Request,
+  problems: Problems,
+): Recordings {
   const read: Recordings = { files: [], conversations: new Map(), notes: [] };
-  for (const [agent, ofAgent] of groupBy(tests, ({ test }) => readTest(test, cast).setting.agent)) {
+  for (const [agent, ofAgent] of groupBy(tests, ({ test }) => readTest(test, setup).setting.agent)) {
     if (agent.type !== "recorded") continue;
     const file = resolve(directory, agent.file);
-    const records = problems.attempt(() => readRecords(file, () => placeOf(["agent", "file"]), problems));
+    const records = problems.attempt(() => readRecords(file, () => positionOf(["agent", "file"]), problems));
     if (!records) continue;
     const all = records.flatMap(
       (record, position) => problems.attempt(() => recordingOf(record, position, agent)) ?? [],
@@ -80,12 +82,12 @@ function recordingOf(
   }
   const remedy =
     suggest(field, Object.keys(fields)) || " If another key does, put it in the agent's test_field.";
-  throw new Refusal(`The recording has no "${field}" to name its test.${remedy}`, record.placeOf([]));
+  throw new Refusal(`The recording has no "${field}" to name its test.${remedy}`, record.positionOf([]));
 }
 
 /** Those that give the test's id or its name. */
 function recordingsOf(
-  { id, test, placeOf }: ReadTest,
+  { id, test, positionOf }: ReadTest,
   byTest: Map<string, Recording[]>,
   { file }: RecordedAgent,
   suggests: boolean,
@@ -97,7 +99,7 @@ function recordingsOf(
     own.length === 0
       ? `The test "${test.name}" has no recording in ${file}.${suggest(test.name, suggests ? byTest.keys() : [])}`
       : `A test can have ${repeatSchema.maxValue} recordings, and this has ${own.length}.`;
-  throw new Refusal(fault, placeOf(["name"]));
+  throw new Refusal(fault, positionOf(["name"]));
 }
 
 /** A recording whose name is only typed differently would be left out, and it may be the one that fails. */
@@ -108,7 +110,7 @@ function refuseMisspelt(unused: Recording[], tests: ReadTest[]): void {
   const found = unused.flatMap(({ test, record }) => {
     const name = meant.get(plain(test));
     return name
-      ? [{ message: `No test is named "${test}". Did you mean "${name}"?`, place: record.placeOf([]) }]
+      ? [{ message: `No test is named "${test}". Did you mean "${name}"?`, position: record.positionOf([]) }]
       : [];
   });
   if (found.length > 0) throw new Refusal(found);
@@ -117,5 +119,7 @@ function refuseMisspelt(unused: Recording[], tests: ReadTest[]): void {
 function turnsOf(record: Written, agent: RecordedAgent): Turn[] {
   const read = readOpenAiRecord(record.value, { errorPattern: agent.error_pattern });
   if ("turns" in read) return read.turns;
-  throw new Refusal(read.problems.map(({ path, message }) => ({ message, place: record.placeOf(path) })));
+  throw new Refusal(
+    read.problems.map(({ path, message }) => ({ message, position: record.positionOf(path) })),
+  );
 }

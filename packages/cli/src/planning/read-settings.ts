@@ -1,49 +1,49 @@
-import type { Cast } from "#core/plan";
-import { modelSettingsSchema } from "#core/schema/model";
+import { modelSettingsSchema } from "#core/agents/model-settings";
+import type { Setup } from "#core/runs/plan";
+import type { Position, Problems } from "#service/refusal";
 import { conform } from "../documents/conform";
 import type { Path } from "../documents/written";
-import type { Place, Problems } from "../refusal";
-import { castSchema, type RunSettings, runSettingsSchema, writtenSettingsSchema } from "../suite/schema";
+import { type RunSettings, runSettingsSchema, setupSchema, writtenSettingsSchema } from "../suite/schema";
 import { modelServesAll, overrideSettings, type SettingsFlags } from "./override-settings";
 import type { SecretKeeper } from "./secrets";
 import type { Source } from "./source";
 
-export interface CastFlags extends SettingsFlags {
+export interface SetupFlags extends SettingsFlags {
   allowRealTools?: boolean;
 }
 
 export interface ReadSettings {
   /** Absent when the agent or a model is written wrongly. It holds no credential. */
-  cast?: Cast;
+  setup?: Setup;
   run: RunSettings;
-  placeOf(path: Path): Place;
+  positionOf(path: Path): Position;
 }
 
 export function readSettings(
   source: Source,
-  flags: CastFlags,
+  flags: SetupFlags,
   keeper: SecretKeeper,
   problems: Problems,
 ): ReadSettings {
   const written = overrideSettings(source.settings, flags, problems);
-  const { placeOf } = written;
+  const { positionOf } = written;
   const conformed = conform(writtenSettingsSchema, written);
-  for (const { message, path } of conformed.problems) problems.add(message, placeOf(path));
+  for (const { message, path } of conformed.problems) problems.add(message, positionOf(path));
 
   const run = runSettingsSchema.safeParse(conformed.value).data ?? {};
-  const models = source.complete ? castSchema.safeParse(conformed.value).data : undefined;
-  if (!models) return { run, placeOf };
+  const models = source.complete ? setupSchema.safeParse(conformed.value).data : undefined;
+  if (!models) return { run, positionOf };
 
   const agent = keeper.takeFrom(models.agent, "agent");
   const borrowed = modelServesAll(source.settings, flags) ? flags.model : undefined;
   // It is the agent's server that knows that model. The agent's sampling parameters stay its own.
   const agentServer = () => modelSettingsSchema.omit({ params: true }).safeParse(agent).data;
-  const cast = {
+  const setup = {
     agent,
     judge: borrowed ? { ...agentServer(), model: borrowed } : keeper.takeFrom(models.judge, "judge"),
     simulator: keeper.takeFrom(models.simulator, "simulator"),
     environment: flags.ofVariant?.env ?? flags.env,
     allow_real_tools: flags.allowRealTools ?? run.allow_real_tools ?? false,
   };
-  return { cast, run, placeOf };
+  return { setup, run, positionOf };
 }

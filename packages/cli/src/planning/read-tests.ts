@@ -1,15 +1,15 @@
-import { explainIssues } from "#core/explain-issues";
-import { isObject, type JsonObject } from "#core/json";
-import { type Test, testSchema } from "#core/schema/test";
-import { expandShorthand } from "#core/shorthand";
+import { explainIssues } from "#core/data/explain-issues";
+import { isObject, type JsonObject } from "#core/data/json";
+import { type Test, testSchema } from "#core/tests/schema";
+import { expandShorthand } from "#core/tests/shorthand";
+import type { Position, Problems } from "#service/refusal";
 import { conform } from "../documents/conform";
 import { shownPath } from "../documents/read-text";
 import type { Path, Written } from "../documents/written";
-import type { Place, Problems } from "../refusal";
 import { writtenTestSchema } from "../suite/schema";
 import type { SecretKeeper } from "./secrets";
 import { nameOf, titleOf } from "./select-tests";
-import type { Draft } from "./source";
+import type { SourceTest } from "./source";
 
 /** A test that fits its schema, and holds no credential. */
 export interface ReadTest extends Pick<Written, "unusedColumns"> {
@@ -18,37 +18,40 @@ export interface ReadTest extends Pick<Written, "unusedColumns"> {
   test: Test;
   /** False when faulty parts were left out. It has been refused then, and serves only to find more problems. */
   whole: boolean;
-  placeOf(path: Path): Place;
+  positionOf(path: Path): Position;
 }
 
-export function readTests(drafts: Draft[], keeper: SecretKeeper, problems: Problems): ReadTest[] {
+export function readTests(sourceTests: SourceTest[], keeper: SecretKeeper, problems: Problems): ReadTest[] {
   const byId = new Map<string, ReadTest>();
-  return drafts.flatMap((draft) => {
-    const placeOf = (path: Path) => ({ ...draft.written.placeOf(path), test: nameOf(draft) || undefined });
-    const parsed = parseTest(draft, (message, path) => problems.add(message, placeOf(path)));
+  return sourceTests.flatMap((sourceTest) => {
+    const positionOf = (path: Path) => ({
+      ...sourceTest.written.positionOf(path),
+      test: nameOf(sourceTest) || undefined,
+    });
+    const parsed = parseTest(sourceTest, (message, path) => problems.add(message, positionOf(path)));
     if (!parsed) return [];
     const { test, whole } = parsed;
-    const id = test.id || titleOf(draft);
+    const id = test.id || titleOf(sourceTest);
     const read = {
       id,
-      folder: draft.folder,
+      folder: sourceTest.folder,
       test: keeper.takeFrom(test, `tests.${id}`),
       whole,
-      placeOf,
-      unusedColumns: draft.written.unusedColumns,
+      positionOf,
+      unusedColumns: sourceTest.written.unusedColumns,
     };
-    const first = byId.get(id)?.placeOf(["name"]);
+    const first = byId.get(id)?.positionOf(["name"]);
     if (!first) byId.set(id, read);
     else {
       const other = `${shownPath(first.file)}:${first.line}`;
-      problems.add(`The test at ${other} has the id "${id}" too. Rename one.`, placeOf(["name"]));
+      problems.add(`The test at ${other} has the id "${id}" too. Rename one.`, positionOf(["name"]));
     }
     return [read];
   });
 }
 
 /** A test that does not fit is read without its faulty parts, so that its other problems are found too. */
-function parseTest({ written }: Draft, refuse: (message: string, path: Path) => void) {
+function parseTest({ written }: SourceTest, refuse: (message: string, path: Path) => void) {
   const { value, misfits, problems } = conform(writtenTestSchema, written);
   for (const { message, path } of problems) refuse(message, path);
   if (!isObject(value)) return undefined;

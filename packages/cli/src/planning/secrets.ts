@@ -1,6 +1,6 @@
-import { extractSecrets } from "#core/extract-secrets";
-import { fingerprint } from "#core/fingerprint";
-import { isObject } from "#core/json";
+import { fingerprint } from "#core/data/fingerprint";
+import { isObject } from "#core/data/json";
+import { extractSecrets } from "#core/secrets/extract-secrets";
 
 /** The credentials that were written out in a suite, by the names that stand for them. Kept in memory only. */
 export type Secrets = Map<string, string>;

@@ -1,7 +1,7 @@
-import { isObject } from "#core/json";
-import { suggest } from "#core/suggest";
-import { Refusal } from "../refusal";
-import type { Draft } from "./source";
+import { isObject } from "#core/data/json";
+import { suggest } from "#core/text/suggest";
+import { Refusal } from "#service/refusal";
+import type { SourceTest } from "./source";
 
 export interface Selection {
   /** A test is kept if its folder path and name hold any of these, in any letter case. */
@@ -12,37 +12,38 @@ export interface Selection {
 
 // Tests are selected before they are checked, so that one that is left out cannot stop a run.
 
-export function nameOf({ written }: Draft): string {
+export function nameOf({ written }: SourceTest): string {
   const name = isObject(written.value) ? written.value.name : undefined;
   return (typeof name === "string" ? name : (written.spellingAt(["name"]) ?? String(name ?? ""))).trim();
 }
 
 /** Normalised, because file systems differ in how they spell accents. */
-export function titleOf(draft: Draft): string {
-  return [...draft.folder, nameOf(draft)].join("/").normalize();
+export function titleOf(sourceTest: SourceTest): string {
+  return [...sourceTest.folder, nameOf(sourceTest)].join("/").normalize();
 }
 
-function tagsOf({ written }: Draft): string[] {
+function tagsOf({ written }: SourceTest): string[] {
   return isObject(written.value) ? [written.value.tags ?? []].flat().map(String) : [];
 }
 
 const folded = (text: string) => text.normalize().toLowerCase();
 
-export function selectTests(drafts: Draft[], { filter = [], tag = [] }: Selection): Draft[] {
-  const holds = (draft: Draft, text: string) => folded(titleOf(draft)).includes(folded(text));
-  const tags = new Set(drafts.flatMap(tagsOf));
+export function selectTests(sourceTests: SourceTest[], { filter = [], tag = [] }: Selection): SourceTest[] {
+  const holds = (sourceTest: SourceTest, text: string) => folded(titleOf(sourceTest)).includes(folded(text));
+  const tags = new Set(sourceTests.flatMap(tagsOf));
   const unmatched = [
     ...filter
-      .filter((text) => !drafts.some((draft) => holds(draft, text)))
-      .map((text) => `No test's name holds "${text}".${suggest(text, drafts.map(nameOf))}`),
+      .filter((text) => !sourceTests.some((sourceTest) => holds(sourceTest, text)))
+      .map((text) => `No test's name holds "${text}".${suggest(text, sourceTests.map(nameOf))}`),
     ...tag
       .filter((name) => !tags.has(name))
       .map((name) => `No test has the tag "${name}".${suggest(name, tags)}`),
   ];
   if (unmatched.length > 0) throw new Refusal(unmatched.map((message) => ({ message })));
-  const selected = drafts
-    .filter((draft) => filter.length === 0 || filter.some((text) => holds(draft, text)))
-    .filter((draft) => tag.length === 0 || tagsOf(draft).some((name) => tag.includes(name)));
-  if (selected.length === 0 && drafts.length > 0) throw new Refusal("No test fits both --filter and --tag.");
+  const selected = sourceTests
+    .filter((sourceTest) => filter.length === 0 || filter.some((text) => holds(sourceTest, text)))
+    .filter((sourceTest) => tag.length === 0 || tagsOf(sourceTest).some((name) => tag.includes(name)));
+  if (selected.length === 0 && sourceTests.length > 0)
+    throw new Refusal("No test fits both --filter and --tag.");
   return selected;
 }

@@ -1,7 +1,7 @@
 import type { Written } from "../documents/written";
 
 /** A test that nothing has checked yet. */
-export interface Draft {
+export interface SourceTest {
   written: Written;
   folder: string[];
 }
@@ -18,7 +18,7 @@ export interface Source {
   complete: boolean;
   /** Whether the settings list every environment that there is, so that a test may name no other. */
   knowsEnvironments?: boolean;
-  tests: Draft[];
+  tests: SourceTest[];
   /** What a reader of the report must know about how the documents were read. */
   notes?: string[];
 }

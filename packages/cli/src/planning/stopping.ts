@@ -1,6 +1,6 @@
-import { autoRepeatOf, sequentialFault } from "#core/auto-repeat";
-import type { StoppingRule } from "#core/plan";
-import type { Problems } from "../refusal";
+import type { StoppingRule } from "#core/runs/stopping";
+import { autoRepeatOf, sequentialFault } from "#core/runs/stopping";
+import type { Problems } from "#service/refusal";
 import type { ReadSettings } from "./read-settings";
 import type { ReadTest } from "./read-tests";
 
@@ -33,7 +33,7 @@ export function readRepeating(settings: ReadSettings, flags: RepeatFlags, proble
   };
 }
 
-function readAutoRepeating({ cast, run }: ReadSettings, flags: RepeatFlags, problems: Problems): Repeating {
+function readAutoRepeating({ setup, run }: ReadSettings, flags: RepeatFlags, problems: Problems): Repeating {
   const { rule, cap } = autoRepeatOf({
     reliable: flags.reliable ?? run.auto_repeat?.reliable,
     unreliable: flags.unreliable ?? run.auto_repeat?.unreliable,
@@ -43,17 +43,18 @@ function readAutoRepeating({ cast, run }: ReadSettings, flags: RepeatFlags, prob
   });
   const fault = sequentialFault(rule, cap);
   if (fault) problems.add(fault);
-  if (cast?.agent.type === "recorded") {
+  if (setup?.agent.type === "recorded") {
     problems.add("Repeat auto needs fresh trials, and a recorded agent has only its recordings.");
   }
   if (flags.minPassRate !== undefined) {
     problems.add("With repeat auto, --reliable and --unreliable take the place of --min-pass-rate.");
   }
 
-  function repeatOf({ test, placeOf }: ReadTest): number {
+  function repeatOf({ test, positionOf }: ReadTest): number {
     if (flags.repeat || flags.maxRepeat || !test.repeat) return cap;
     const tooLow = !fault && sequentialFault(rule, test.repeat);
-    if (tooLow) problems.add(`With repeat auto, a test's repeat is its cap. ${tooLow}`, placeOf(["repeat"]));
+    if (tooLow)
+      problems.add(`With repeat auto, a test's repeat is its cap. ${tooLow}`, positionOf(["repeat"]));
     return test.repeat;
   }
   return { stopping: rule, repeatOf };

@@ -1,13 +1,13 @@
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
-import { readTest } from "#core/compile/read-test";
-import { modelFor } from "#core/compile/reader";
-import type { Cast } from "#core/plan";
-import type { ModelSettings } from "#core/schema/model";
-import { type HeaderValue, isSecretName, secretReferenceSchema } from "#core/schema/secret";
-import type { Test } from "#core/schema/test";
+import type { ModelSettings } from "#core/agents/model-settings";
+import type { Setup } from "#core/runs/plan";
+import { type HeaderValue, isSecretName, secretReferenceSchema } from "#core/secrets/reference";
+import { readTest } from "#core/tests/compile/read-test";
+import { modelFor } from "#core/tests/compile/reader";
+import type { Test } from "#core/tests/schema";
 import type { Path } from "../documents/written";
-import { explainMissing, PASSED_FUNCTION, secretValue, variable } from "../host";
+import { explainMissing, PASSED_FUNCTION, secretValue, variable } from "../run/host";
 import type { Secrets } from "./secrets";
 
 /** Something that a trial would ask of this machine in vain. */
@@ -29,7 +29,7 @@ export interface Machine {
 
 /** The keys, secrets and modules that these tests use and that are not there, each once. */
 export function findUnmetNeeds(
-  cast: Cast,
+  setup: Setup,
   tests: Test[],
   { secrets, directory, judgeOnly, remote }: Machine,
 ): UnmetNeed[] {
@@ -60,11 +60,11 @@ export function findUnmetNeeds(
 
   const modules = new Map<string, Path>();
   for (const test of tests) {
-    const { setting, findings, toolRule } = readTest(test, cast);
+    const { setting, findings, toolRule } = readTest(test, setup);
     const { agent, pathOf } = setting;
     for (const role of findings.models) {
-      const model = judgeOnly && role !== "judge" ? undefined : modelFor(role, cast);
-      if (model) checkModel(model, (field) => [model === cast.judge ? "judge" : "simulator", field]);
+      const model = judgeOnly && role !== "judge" ? undefined : modelFor(role, setup);
+      if (model) checkModel(model, (field) => [model === setup.judge ? "judge" : "simulator", field]);
     }
     if (judgeOnly) continue;
     if (agent.type === "openai") checkModel(agent, pathOf);

@@ -1,5 +1,5 @@
-import { suggest } from "#core/suggest";
-import { Refusal } from "../refusal";
+import { suggest } from "#core/text/suggest";
+import { Refusal } from "#service/refusal";
 
 /** The flags that a variant may set for itself. */
 export interface VariantFlags {

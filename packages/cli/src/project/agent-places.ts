@@ -1,7 +1,7 @@
-import { PROMPT_PATH } from "#core/elevenlabs/document";
-import type { StoredTool } from "#core/elevenlabs/tools";
-import { valueAt } from "#core/path";
-import type { Agent } from "#core/schema/agent";
+import type { Agent } from "#core/agents/schema";
+import { valueAt } from "#core/data/json";
+import { PROMPT_PATH } from "#formats/elevenlabs/document";
+import type { StoredTool } from "#formats/elevenlabs/tools";
 import { graft, type Path, partAt, type Written } from "../documents/written";
 import type { SuppliedMocks } from "./mocks";
 import type { ProjectTool } from "./read-tools";
@@ -47,14 +47,14 @@ export function writtenTool(
 
 /** The agent as a suite would hold it, with places that lead back into the project's files. */
 export function asSettings(agent: Agent, document: Written, tools: Written[]): Written {
-  function placeOf([, field, ...rest]: Path) {
+  function positionOf([, field, ...rest]: Path) {
     const [index, ...inTool] = rest;
     const tool = field === "tools" ? tools[Number(index)] : undefined;
-    return tool ? tool.placeOf(inTool) : document.placeOf([...(origins[String(field)] ?? []), ...rest]);
+    return tool ? tool.positionOf(inTool) : document.positionOf([...(origins[String(field)] ?? []), ...rest]);
   }
   return {
     value: { agent: { ...agent, tools: tools.map(({ value }) => value) } },
-    placeOf,
+    positionOf,
     spellingAt: () => undefined,
   };
 }

@@ -1,9 +1,9 @@
 import { statSync } from "node:fs";
 import { basename, join, relative, resolve } from "node:path";
-import { valueAt } from "#core/path";
-import { suggest } from "#core/suggest";
-import { fold } from "#core/wording";
-import { Refusal } from "../refusal";
+import { valueAt } from "#core/data/json";
+import { suggest } from "#core/text/suggest";
+import { fold } from "#core/text/wording";
+import { Refusal } from "#service/refusal";
 import type { Entry, ProjectFiles } from "./project-files";
 
 /** `wanted` is an id, a name, or a config file, which may be a branch's. */

@@ -1,12 +1,11 @@
 import { join } from "node:path";
-import { isObject } from "#core/json";
-import { valueAt } from "#core/path";
-import { checkKinds } from "#core/schema/check";
-import { testSchema } from "#core/schema/test";
-import { nearestName } from "#core/suggest";
+import { checkKinds } from "#core/checks/schema";
+import { isObject, valueAt } from "#core/data/json";
+import { testSchema } from "#core/tests/schema";
+import { nearestName } from "#core/text/suggest";
+import type { Problems } from "#service/refusal";
 import { partAt, type Written } from "../documents/written";
-import type { Draft } from "../planning/source";
-import type { Problems } from "../refusal";
+import type { SourceTest } from "../planning/source";
 import { folderOf, readTestFile, testFiles } from "../suite/gather-tests";
 import { asOnTheWire, type Entry, type ProjectFiles } from "./project-files";
 
@@ -24,7 +23,7 @@ function withOurFields(written: Written, id: string | undefined): Written {
   return { ...written, value: { ...Object.fromEntries(kept), id } };
 }
 
-function draftsIn(files: ProjectFiles, { file, id, namedAt }: Entry): Draft[] {
+function draftsIn(files: ProjectFiles, { file, id, namedAt }: Entry): SourceTest[] {
   files.seen.add(file);
   const folder = folderOf(files.directory, file).filter(
     (step, depth) => depth > 0 || step !== "test_configs",
@@ -52,7 +51,7 @@ function attachedEntries(attached: Written, all: Entry[], files: ProjectFiles, p
       ? `folder ${id} is known only to ElevenLabs`
       : `test ${id} is not in this project`;
     const hint = "Pull it, or name the files to run, as in --tests 'test_configs/*.json'.";
-    problems.add(`The attached ${what}. ${hint}`, attached.placeOf([index]));
+    problems.add(`The attached ${what}. ${hint}`, attached.positionOf([index]));
     return [];
   });
 }
@@ -86,7 +85,7 @@ export function gatherProjectTests(
   agent: Written,
   globs: string[],
   problems: Problems,
-): Draft[] {
+): SourceTest[] {
   const once = new Map(chooseEntries(files, agent, globs, problems).map((entry) => [entry.file, entry]));
   return [...once.values()].flatMap((entry) => problems.attempt(() => draftsIn(files, entry)) ?? []);
 }

@@ -1,22 +1,21 @@
 import { resolve } from "node:path";
 import * as z from "zod";
-import { readTest } from "#core/compile/read-test";
-import { inWireCase } from "#core/elevenlabs/snake-case";
-import type { StoredTool } from "#core/elevenlabs/tools";
-import { counted } from "#core/formats/wording";
-import { groupBy } from "#core/group-by";
-import { isObject } from "#core/json";
-import { valueAt } from "#core/path";
-import type { Agent } from "#core/schema/agent";
-import { mockSchema, wireMockSchema } from "#core/schema/mock";
-import { testSchema, typeOfTest } from "#core/schema/test";
-import { expandShorthand } from "#core/shorthand";
-import { suggest } from "#core/suggest";
+import type { Agent } from "#core/agents/schema";
+import { groupBy } from "#core/data/group-by";
+import { isObject, valueAt } from "#core/data/json";
+import { readTest } from "#core/tests/compile/read-test";
+import { testSchema, typeOfTest } from "#core/tests/schema";
+import { expandShorthand } from "#core/tests/shorthand";
+import { suggest } from "#core/text/suggest";
+import { counted } from "#core/text/wording";
+import { mockSchema, wireMockSchema } from "#core/tools/mock-schema";
+import { inWireCase } from "#formats/elevenlabs/snake-case";
+import type { StoredTool } from "#formats/elevenlabs/tools";
+import { type Problems, Refusal } from "#service/refusal";
 import { conform } from "../documents/conform";
 import { readDocument } from "../documents/read-document";
 import { partAt, type Written } from "../documents/written";
-import type { Draft } from "../planning/source";
-import { type Problems, Refusal } from "../refusal";
+import type { SourceTest } from "../planning/source";
 import { asOnTheWire } from "./project-files";
 
 /** One tool's mocks, ready to stand in a field of the tool. */
@@ -29,7 +28,7 @@ function asList(written: Written): Written {
   if (Array.isArray(written.value)) return written;
   return {
     value: [written.value],
-    placeOf: (path) => written.placeOf(path.slice(1)),
+    positionOf: (path) => written.positionOf(path.slice(1)),
     spellingAt: (path) => written.spellingAt(path.slice(1)),
   };
 }
@@ -39,7 +38,7 @@ function mocksIn(given: Written, problems: Problems): SuppliedMocks {
   const isTheirs = valueAt(inWireCase(list.value), "0.mock_result") !== undefined;
   const written = isTheirs ? asOnTheWire(list) : list;
   const conformed = conform(z.array(isTheirs ? wireMockSchema : mockSchema), written);
-  for (const { message, path } of conformed.problems) problems.add(message, written.placeOf(path));
+  for (const { message, path } of conformed.problems) problems.add(message, written.positionOf(path));
   return {
     field: isTheirs ? "response_mocks" : "mocks",
     written: { ...written, value: conformed.fits ? conformed.value : [] },
@@ -54,22 +53,22 @@ export function readMocksFile(
 ): Map<string, SuppliedMocks> {
   const document = readDocument(resolve(file));
   if (!isObject(document.value)) {
-    throw new Refusal("A mocks file must map each tool's name or id to its mocks.", document.placeOf([]));
+    throw new Refusal("A mocks file must map each tool's name or id to its mocks.", document.positionOf([]));
   }
   const names = tools.map((tool) => tool.tool_config.name);
   const supplied = new Map<string, SuppliedMocks>();
   for (const key of Object.keys(document.value)) {
     const name = tools.find(({ id }) => id === key)?.tool_config.name ?? key;
     if (!names.includes(name))
-      problems.add(`The project has no tool "${key}".${suggest(key, names)}`, document.placeOf([key]));
+      problems.add(`The project has no tool "${key}".${suggest(key, names)}`, document.positionOf([key]));
     else if (supplied.has(name))
-      problems.add(`${name} is here twice, by its name and by its id.`, document.placeOf([key]));
+      problems.add(`${name} is here twice, by its name and by its id.`, document.positionOf([key]));
     else supplied.set(name, mocksIn(partAt(document, key), problems));
   }
   return supplied;
 }
 
-function lackingIn({ written }: Draft, agent: Agent): string[] {
+function lackingIn({ written }: SourceTest, agent: Agent): string[] {
   const test = valueAt(written.value, "tool_mock_config")
     ? testSchema.safeParse(expandShorthand(written.value)).data
     : undefined;
@@ -86,9 +85,9 @@ function lackingIn({ written }: Draft, agent: Agent): string[] {
 }
 
 /** The official CLI pulls no tool's mocks, so a pulled simulation often mocks tools that have none here. */
-export function noteMissingMocks(drafts: Draft[], agent: Agent): string[] {
+export function noteMissingMocks(sourceTests: SourceTest[], agent: Agent): string[] {
   const byTool = groupBy(
-    drafts.flatMap((draft) => lackingIn(draft, agent)),
+    sourceTests.flatMap((sourceTest) => lackingIn(sourceTest, agent)),
     (name) => name,
   );
   if (byTool.size === 0) return [];

@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { Refusal } from "../refusal";
+import { Refusal } from "#service/refusal";
 
 export interface ProjectFlags {
   agent?: string;

@@ -2,18 +2,18 @@ import { existsSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { globSync } from "tinyglobby";
 import * as z from "zod";
-import { inWireCase, snakeCase } from "#core/elevenlabs/snake-case";
-import { explainIssues } from "#core/explain-issues";
+import { explainIssues } from "#core/data/explain-issues";
+import { inWireCase, snakeCase } from "#formats/elevenlabs/snake-case";
+import { type Position, Problems, Refusal } from "#service/refusal";
 import { readDocument } from "../documents/read-document";
 import { readText } from "../documents/read-text";
 import type { Path, Written } from "../documents/written";
-import { type Place, Problems, Refusal } from "../refusal";
 
 /** A config file, and the id that its index gives it. */
 export interface Entry {
   file: string;
   id?: string;
-  namedAt?: () => Place;
+  namedAt?: () => Position;
 }
 
 /** An entry's `type` is not read: older projects have a template's name there, and the file says it anyway. */
@@ -24,7 +24,7 @@ export function parseWritten<Value>(schema: z.ZodType<Value>, written: Written):
   const parsed = schema.safeParse(written.value);
   if (parsed.success) return parsed.data;
   const problems = explainIssues(schema, written.value);
-  throw new Refusal(problems.map(({ path, message }) => ({ message, place: written.placeOf(path) })));
+  throw new Refusal(problems.map(({ path, message }) => ({ message, position: written.positionOf(path) })));
 }
 
 /** The path as the file spells it. */
@@ -38,7 +38,7 @@ function writtenPath(value: unknown, [key, ...rest]: Path): Path {
 export function asOnTheWire(written: Written): Written {
   return {
     value: inWireCase(written.value),
-    placeOf: (path) => written.placeOf(writtenPath(written.value, path)),
+    positionOf: (path) => written.positionOf(writtenPath(written.value, path)),
     spellingAt: (path) => written.spellingAt(writtenPath(written.value, path)),
   };
 }
@@ -67,7 +67,7 @@ export class ProjectFiles {
     const read = this.read({ file });
     const isBare = Array.isArray(read.value);
     const written = isBare
-      ? { ...read, value: { [key]: read.value }, placeOf: (path: Path) => read.placeOf(path.slice(1)) }
+      ? { ...read, value: { [key]: read.value }, positionOf: (path: Path) => read.positionOf(path.slice(1)) }
       : read;
     return { items: parseWritten(z.object({ [key]: schema.nullish() }), written)[key] ?? [], written };
   }
@@ -80,7 +80,7 @@ export class ProjectFiles {
       // The official CLI writes its own platform's separator.
       file: resolve(this.directory, config.replaceAll("\\", "/")),
       id: id ?? undefined,
-      namedAt: written && (() => written.placeOf([key, index, "config"])),
+      namedAt: written && (() => written.positionOf([key, index, "config"])),
     }));
     const known = new Set(listed.map(({ file }) => file));
     const inFolder = globSync(`${kind}_configs/**/*.json`, { cwd: this.directory }).sort();

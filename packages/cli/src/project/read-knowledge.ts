@@ -1,8 +1,8 @@
 import { statSync } from "node:fs";
 import { basename, resolve } from "node:path";
 import { globSync } from "tinyglobby";
+import { Refusal } from "#service/refusal";
 import { readText } from "../documents/read-text";
-import { Refusal } from "../refusal";
 
 /** About 250,000 tokens, all of which would go with every request. */
 const MAX_BYTES = 1_000_000;

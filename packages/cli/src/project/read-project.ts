@@ -1,13 +1,13 @@
 import { resolve } from "node:path";
 import * as z from "zod";
-import { readElevenLabsAgent } from "#core/elevenlabs/agent";
-import { environmentVariableSchema } from "#core/elevenlabs/environments";
-import { unknownFeature } from "#core/elevenlabs/features";
-import { valueAt } from "#core/path";
-import { agentSchema } from "#core/schema/agent";
+import { agentSchema } from "#core/agents/schema";
+import { valueAt } from "#core/data/json";
+import { readElevenLabsAgent } from "#formats/elevenlabs/agent";
+import { environmentVariableSchema } from "#formats/elevenlabs/environments";
+import { unknownFeature } from "#formats/elevenlabs/features";
+import { Problems } from "#service/refusal";
 import { type Selection, selectTests } from "../planning/select-tests";
 import type { Source } from "../planning/source";
-import { Problems } from "../refusal";
 import { asSettings, writtenTool } from "./agent-places";
 import { chooseAgent } from "./choose-agent";
 import { gatherProjectTests } from "./gather-tests";
@@ -47,7 +47,7 @@ export function readProject(directory: string, flags: Flags, problems: Problems)
     knowledge,
     secret,
   });
-  for (const { message, path } of read.problems) problems.add(message, document.placeOf(path));
+  for (const { message, path } of read.problems) problems.add(message, document.positionOf(path));
   const tests = gatherProjectTests(files, document, flags.tests ?? [], problems);
   if (!agent) throw problems.refusal();
 

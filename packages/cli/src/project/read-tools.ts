@@ -1,9 +1,9 @@
-import { toolIdsOf } from "#core/elevenlabs/document";
-import type { StoredTool } from "#core/elevenlabs/tools";
-import { valueAt } from "#core/path";
-import { storedToolSchema } from "#core/schema/tool";
+import { valueAt } from "#core/data/json";
+import { storedToolSchema } from "#core/tools/schema";
+import { toolIdsOf } from "#formats/elevenlabs/document";
+import type { StoredTool } from "#formats/elevenlabs/tools";
+import { Problems } from "#service/refusal";
 import { graft, type Written } from "../documents/written";
-import { Problems } from "../refusal";
 import { type Entry, type ProjectFiles, parseWritten } from "./project-files";
 
 export interface ProjectTool {

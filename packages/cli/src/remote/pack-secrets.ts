@@ -1,9 +1,9 @@
-import { referencesOf, settingsIn } from "#api/credentials/settings-in";
-import type { JsonObject } from "#core/json";
-import type { Plan } from "#core/plan";
-import { secretReferenceSchema } from "#core/schema/secret";
-import { defaultBaseUrl, secretValue } from "../host";
+import type { JsonObject } from "#core/data/json";
+import type { Plan } from "#core/runs/plan";
+import { secretReferenceSchema } from "#core/secrets/reference";
+import { referencesOf, settingsIn } from "#service/secrets/settings-in";
 import type { Secrets } from "../planning/secrets";
+import { defaultBaseUrl, secretValue } from "../run/host";
 
 function holdsKey({ tools, dynamic_variables, ...settings }: JsonObject): boolean {
   return /"(api_key_env|env|secret|secret_id)":|\{\{\s*secret__/.test(

@@ -1,8 +1,8 @@
-import type { ReportPage, TrialDetail, TrialPage } from "#api/schemas/runs";
-import { type Comparable, comparableSchema } from "#core/compare/comparable";
-import type { Results } from "#core/formats/results";
-import type { Report } from "#core/report";
-import { trialId } from "#core/trial-id";
+import { type Comparable, comparableSchema } from "#core/comparisons/comparable";
+import type { Report } from "#core/results/report";
+import { trialId } from "#core/runs/trial-id";
+import type { Results } from "#formats/reports/results";
+import type { ReportPage, TrialDetail, TrialPage } from "#service/schemas/runs";
 import { ServerClient } from "./server-client";
 
 /** The server cuts a page short when it would be too large. */

@@ -1,12 +1,12 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { request as send } from "undici";
-import { errorSchema } from "#api/api-error";
-import { oneLine } from "#core/formats/plain-text";
-import { parseJson } from "#core/json";
+import { errorSchema } from "#api/error-response";
+import { parseJson } from "#core/data/json";
+import { oneLine } from "#core/text/wording";
 import { createDispatcher } from "#engine/calls/dispatcher";
 import { failureToConnect } from "#engine/calls/exchange";
-import { variable } from "../host";
-import { Refusal } from "../refusal";
+import { Refusal } from "#service/refusal";
+import { variable } from "../run/host";
 
 const REQUEST_TIMEOUT_MS = 60_000;
 const LONGEST_PAUSE_MS = 5000;

@@ -1,10 +1,10 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import type { RunProgress, RunSummary } from "#api/schemas/runs";
-import type { Results } from "#core/formats/results";
+import type { Results } from "#formats/reports/results";
 import type { RunRequest } from "#pipeline/start-run";
+import { describeError } from "#service/refusal";
+import type { RunProgress, RunSummary } from "#service/schemas/runs";
 import type { Secrets } from "../planning/secrets";
-import { describeError } from "../refusal";
-import { type Session, sumProgress } from "../session";
+import { type RunGroup, sumProgress } from "../run/run-group";
 import { packSecrets } from "./pack-secrets";
 import { remoteResults } from "./remote-results";
 import { ServerClient } from "./server-client";
@@ -30,7 +30,7 @@ async function cancel(client: ServerClient, id: string): Promise<string> {
 export async function startRemotely(
   requests: Pick<RunRequest, "plan" | "agent" | "name">[],
   { server, secrets }: { server: string; secrets: Secrets },
-): Promise<Session> {
+): Promise<RunGroup> {
   const client = new ServerClient(server);
   const runs: RunSummary[] = [];
   const cancelAll = () => Promise.all(runs.map(({ id }) => cancel(client, id)));

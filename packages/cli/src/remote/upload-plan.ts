@@ -1,8 +1,8 @@
 import { randomUUID } from "node:crypto";
-import { MAX_BODY_BYTES } from "#api/limits";
-import type { RunSummary } from "#api/schemas/runs";
-import type { PlannedTest } from "#core/plan";
+import type { PlannedTest } from "#core/runs/plan";
 import type { RunRequest } from "#pipeline/start-run";
+import { MAX_BODY_BYTES } from "#service/limits";
+import type { RunSummary } from "#service/schemas/runs";
 import type { ServerClient } from "./server-client";
 
 const PART_BYTES = MAX_BODY_BYTES * 0.75;

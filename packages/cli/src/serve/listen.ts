@@ -3,7 +3,7 @@ import { createServer } from "node:http";
 import { isIPv6 } from "node:net";
 import { getRequestListener } from "@hono/node-server";
 import type { Hono } from "hono";
-import { describeError, Refusal } from "../refusal";
+import { describeError, Refusal } from "#service/refusal";
 
 const GRACE_MS = 3000;
 /** Longer than proxies and clients keep an idle connection, so that it is never we who close one under a request. */

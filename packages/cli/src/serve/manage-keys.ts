@@ -1,8 +1,8 @@
-import { type ApiKey, createKey, keyNameSchema, listKeys, revokeKey } from "#api/access/keys";
-import { oneLine } from "#core/formats/plain-text";
+import { oneLine } from "#core/text/wording";
 import { hasStore } from "#local/open-store";
-import { commandsFor, type DataFlags, withStore } from "../data-directory";
-import { Refusal } from "../refusal";
+import { type ApiKey, createKey, keyNameSchema, listKeys, revokeKey } from "#service/access/keys";
+import { Refusal } from "#service/refusal";
+import { commandsFor, type DataFlags, withStore } from "../results/data-directory";
 import { print } from "../terminal/print";
 import { tableLines } from "../terminal/table";
 import { serverDirectory } from "./server-directory";

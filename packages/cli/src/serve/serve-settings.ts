@@ -1,11 +1,11 @@
 import { randomBytes } from "node:crypto";
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { isLoopback } from "#pipeline/server/address-guard";
-import { readServerSettings, type ServerSettings, SettingsError } from "#pipeline/server/settings";
-import type { DataFlags } from "../data-directory";
-import { variable } from "../host";
-import { Refusal } from "../refusal";
+import { Refusal } from "#service/refusal";
+import { isLoopback } from "#service/server/address-guard";
+import { readServerSettings, type ServerSettings, SettingsError } from "#service/server/settings";
+import type { DataFlags } from "../results/data-directory";
+import { variable } from "../run/host";
 
 export interface ServeFlags extends DataFlags {
   port: number;

@@ -1,7 +1,7 @@
 import { resolve } from "node:path";
-import { type DataFlags, dataDirectoryOf, findDataDirectory } from "../data-directory";
+import { type DataFlags, dataDirectoryOf, findDataDirectory } from "../results/data-directory";
 import { suitesIn } from "../suite/find-suite";
-import { upwardsFrom } from "../upwards-from";
+import { upwardsFrom } from "../suite/upwards-from";
 
 /** Where `rehearse run` would keep its runs. Without a suite, the nearest data directory, or a new one here. */
 export function serverDirectory(flags: DataFlags): string {

@@ -1,12 +1,12 @@
 import { existsSync, statSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
-import { isObject } from "#core/json";
+import { isObject } from "#core/data/json";
+import { Refusal } from "#service/refusal";
 import { readDocument } from "../documents/read-document";
 import { shownPath } from "../documents/read-text";
 import type { Written } from "../documents/written";
 import { isSpreadsheet } from "../import/read-csv";
-import { Refusal } from "../refusal";
-import { upwardsFrom } from "../upwards-from";
+import { upwardsFrom } from "./upwards-from";
 
 const SUITE_NAMES = ["rehearse.yaml", "rehearse.yml", "rehearse.json"];
 

@@ -1,12 +1,12 @@
 import { statSync } from "node:fs";
 import { dirname, relative, resolve, sep } from "node:path";
 import { globSync } from "tinyglobby";
+import { type Problems, Refusal } from "#service/refusal";
 import { readDocument } from "../documents/read-document";
 import { shownPath } from "../documents/read-text";
 import { itemsOf, type Written } from "../documents/written";
 import { isSpreadsheet, readCsvTests } from "../import/read-csv";
-import type { Draft } from "../planning/source";
-import { type Problems, Refusal } from "../refusal";
+import type { SourceTest } from "../planning/source";
 import type { SuiteLocation } from "./find-suite";
 
 interface Request extends SuiteLocation {
@@ -18,44 +18,44 @@ interface Request extends SuiteLocation {
 }
 
 /** The tests in the order of the list, and of file names within an entry. */
-export function gatherTests({ file, only, listed, globs, files }: Request, problems: Problems): Draft[] {
+export function gatherTests({ file, only, listed, globs, files }: Request, problems: Problems): SourceTest[] {
   const directory = dirname(file);
   const isWanted = (path: string) => !only || ("folder" in only && path.startsWith(only.folder + sep));
 
-  function readTests(path: string): Draft[] {
+  function readTests(path: string): SourceTest[] {
     if (files.has(path)) return [];
     files.add(path);
     const folder = folderOf(directory, path);
     return problems.attempt(() => readTestFile(path))?.map((written) => ({ written, folder })) ?? [];
   }
 
-  function fromFlag(glob: string): Draft[] {
+  function fromFlag(glob: string): SourceTest[] {
     const found = [directory, "."].map((base) => testFiles(glob, base)).find((paths) => paths.length > 0);
     if (!found) problems.add(`--tests ${glob} matches no file. To pick tests by name, use --filter.`);
     return (found ?? []).filter(isWanted).flatMap(readTests);
   }
 
-  function fromEntry(entry: Written): Draft[] {
+  function fromEntry(entry: Written): SourceTest[] {
     if (typeof entry.value !== "string") return only ? [] : [{ written: entry, folder: [] }];
     const found = testFiles(entry.value, directory);
     if (found.length === 0 && !only)
-      problems.add(`No test file matches "${entry.value}".`, entry.placeOf([]));
+      problems.add(`No test file matches "${entry.value}".`, entry.positionOf([]));
     return found.filter(isWanted).flatMap(readTests);
   }
 
   if (only && "file" in only) return readTests(only.file);
   if (globs.length > 0) return globs.flatMap(fromFlag);
   const before = problems.count;
-  const drafts =
+  const sourceTests =
     listed.value === undefined || listed.value === null ? [] : itemsOf(listed).flatMap(fromEntry);
-  if (drafts.length === 0 && problems.count === before) {
+  if (sourceTests.length === 0 && problems.count === before) {
     const where = only ? ` in ${shownPath(only.folder)}` : "";
     problems.add(
       `The suite lists no test${where}. Add tests, or their files, under "tests".`,
-      listed.placeOf([]),
+      listed.positionOf([]),
     );
   }
-  return drafts;
+  return sourceTests;
 }
 
 /** A file holds one test, a list of them, or a row for each. */

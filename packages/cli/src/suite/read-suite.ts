@@ -1,10 +1,10 @@
 import { dirname, resolve } from "node:path";
-import { isObject } from "#core/json";
+import { isObject } from "#core/data/json";
+import { type Problems, Refusal } from "#service/refusal";
 import { readDocument } from "../documents/read-document";
 import { readText } from "../documents/read-text";
 import { graft, partAt, type Written, writtenAt } from "../documents/written";
 import type { Source } from "../planning/source";
-import { type Problems, Refusal } from "../refusal";
 import type { SuiteLocation } from "./find-suite";
 import { gatherTests } from "./gather-tests";
 
@@ -12,7 +12,7 @@ import { gatherTests } from "./gather-tests";
 export function readSuite(location: SuiteLocation, globs: string[], problems: Problems): Source {
   const suite = location.document ?? readDocument(location.file);
   if (!isObject(suite.value)) {
-    throw new Refusal("A suite must be a mapping with `agent` and `tests`.", suite.placeOf([]));
+    throw new Refusal("A suite must be a mapping with `agent` and `tests`.", suite.positionOf([]));
   }
   const directory = dirname(location.file);
   const files = new Set([location.file]);
@@ -47,14 +47,14 @@ function fileFields(suite: Written) {
 
 function readPrompt(file: string, named: Written, inline: Written): Written {
   if (inline.value !== undefined)
-    throw new Refusal("Give prompt or prompt_file, not both.", named.placeOf([]));
-  const text = readText(file, () => named.placeOf([]));
+    throw new Refusal("Give prompt or prompt_file, not both.", named.positionOf([]));
+  const text = readText(file, () => named.positionOf([]));
   return writtenAt({ file }, text.trimEnd());
 }
 
 function readTools(file: string, named: Written): Written {
-  const tools = readDocument(file, () => named.placeOf([]));
+  const tools = readDocument(file, () => named.positionOf([]));
   if (!Array.isArray(tools.value))
-    throw new Refusal("A tools file must hold a list of tools.", tools.placeOf([]));
+    throw new Refusal("A tools file must hold a list of tools.", tools.positionOf([]));
   return tools;
 }

@@ -1,15 +1,15 @@
 import * as z from "zod";
-import { autoRepeatSchema } from "#core/auto-repeat";
-import { agentSchema } from "#core/schema/agent";
-import { mockSchema } from "#core/schema/mock";
-import { modelSettingsSchema } from "#core/schema/model";
-import { passRateSchema, repeatSchema, testSchema } from "#core/schema/test";
-import { toolSpecSchema } from "#core/schema/tool";
-import { wireTurnSchema } from "#core/schema/wire-turn";
+import { modelSettingsSchema } from "#core/agents/model-settings";
+import { agentSchema } from "#core/agents/schema";
+import { wireTurnSchema } from "#core/conversations/wire-turns";
+import { autoRepeatSchema } from "#core/runs/stopping";
+import { passRateSchema, repeatSchema, testSchema } from "#core/tests/schema";
+import { mockSchema } from "#core/tools/mock-schema";
+import { toolSpecSchema } from "#core/tools/schema";
 
 // The "written" schemas are what people may type, shorthand included. Editors and error messages follow them.
 
-export const castSchema = z.object({
+export const setupSchema = z.object({
   agent: agentSchema,
   judge: modelSettingsSchema.optional().describe("The model that grades what code cannot"),
   simulator: modelSettingsSchema.optional().describe("The model that plays the user in simulations"),
@@ -54,7 +54,7 @@ function withFiles({ shape: { type, environments, ...fields } }: z.ZodObject) {
 
 const [firstAgent, ...otherAgents] = agentSchema.options;
 
-export const writtenSettingsSchema = castSchema.extend({
+export const writtenSettingsSchema = setupSchema.extend({
   ...runSettingsSchema.shape,
   agent: z.discriminatedUnion("type", [withFiles(firstAgent), ...otherAgents.map(withFiles)]),
 });

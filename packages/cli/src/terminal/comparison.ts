@@ -3,7 +3,8 @@ import {
   type Comparison,
   fellUnnamed,
   type TestComparison,
-} from "#core/compare/comparison";
+} from "#core/comparisons/comparison";
+import { counted, grouped, oneLine } from "#core/text/wording";
 import {
   changeFigures,
   comparisonFacts,
@@ -11,9 +12,8 @@ import {
   isNotable,
   testVerdictWord,
   verdictWords,
-} from "#core/formats/comparison-wording";
-import { oneLine } from "#core/formats/plain-text";
-import { counted, grouped, testTitle } from "#core/formats/wording";
+} from "#formats/reports/comparison-wording";
+import { testTitle } from "#formats/reports/wording";
 import { factLines, paint } from "./print";
 import { tableLines } from "./table";
 

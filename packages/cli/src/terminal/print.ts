@@ -1,6 +1,6 @@
 import picocolors from "picocolors";
-import { oneLine } from "#core/formats/plain-text";
-import type { Fact } from "#core/formats/wording";
+import { oneLine } from "#core/text/wording";
+import type { Fact } from "#formats/reports/wording";
 
 const { stdout } = process;
 

@@ -1,19 +1,20 @@
-import { duration, grouped, tally } from "#core/formats/wording";
-import type { SessionProgress } from "../session";
+import { grouped } from "#core/text/wording";
+import { duration, tally } from "#formats/reports/wording";
+import type { GroupProgress } from "../run/run-group";
 import { paint } from "./print";
 
 const BAR_WIDTH = 20;
 const LOG_EVERY_MS = 5000;
 const CLEAR_LINE = "\r\x1b[2K";
 
-export interface Progress {
-  update(counts: SessionProgress): void;
+export interface ProgressLine {
+  update(counts: GroupProgress): void;
   /** Leaves the cursor on an empty line. */
   close(): void;
 }
 
 /** One line that redraws itself on a terminal, and a plain line every few seconds anywhere else. */
-export function startProgress(): Progress {
+export function startProgress(): ProgressLine {
   const { stderr } = process;
   const live = stderr.isTTY && process.env.TERM !== "dumb" && !process.env.CI;
   const started = performance.now();

@@ -1,7 +1,6 @@
-import { oneLine } from "#core/formats/plain-text";
-import { counted } from "#core/formats/wording";
+import { counted, oneLine } from "#core/text/wording";
 import type { Run } from "#pipeline/runs";
-import type { RunUnderWay } from "../session";
+import type { RunUnderWay } from "../run/run-group";
 import { paint } from "./print";
 
 export function runHeading({ id, name, agent, tests, trials }: RunUnderWay): string {

@@ -1,10 +1,11 @@
-import { oneLine } from "#core/formats/plain-text";
-import { followUpTrials, type Illustration, illustrate, type Results } from "#core/formats/results";
-import { testNotes, verdictReason } from "#core/formats/verdict-wording";
+import type { Report, TestReport } from "#core/results/report";
+import { trialId } from "#core/runs/trial-id";
+import { counted, oneLine } from "#core/text/wording";
+import { followUpTrials, type Illustration, illustrate, type Results } from "#formats/reports/results";
+import { testNotes, verdictReason } from "#formats/reports/verdict-wording";
 import {
   clusterHeading,
   clusterLabel,
-  counted,
   exampleFacts,
   type Fact,
   figuresOf,
@@ -13,9 +14,7 @@ import {
   tally,
   testTitle,
   worstFirst,
-} from "#core/formats/wording";
-import type { Report, TestReport } from "#core/report";
-import { trialId } from "#core/trial-id";
+} from "#formats/reports/wording";
 import { comparisonLines } from "./comparison";
 import { factLines, paint } from "./print";
 import { badgeWord, statusWord } from "./status-word";

@@ -1,8 +1,8 @@
-import { oneLine } from "#core/formats/plain-text";
-import { variantFigures, variantLabel } from "#core/formats/side-by-side";
-import { counted, score, testTitle } from "#core/formats/wording";
-import { groupBy } from "#core/group-by";
-import type { Report, TestReport } from "#core/report";
+import { groupBy } from "#core/data/group-by";
+import type { Report, TestReport } from "#core/results/report";
+import { counted, oneLine } from "#core/text/wording";
+import { variantFigures, variantLabel } from "#formats/reports/side-by-side";
+import { score, testTitle } from "#formats/reports/wording";
 import { paint } from "./print";
 import { statusWord } from "./status-word";
 import { tableLines } from "./table";

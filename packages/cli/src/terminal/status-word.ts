@@ -1,5 +1,6 @@
-import type { Badge, Verdict } from "#core/report";
-import type { CheckResult, TrialStatus } from "#core/trial";
+import type { Verdict } from "#core/results/outcomes";
+import type { Badge } from "#core/results/report";
+import type { CheckResult, TrialStatus } from "#core/results/trial";
 import { paint } from "./print";
 
 type Status = Verdict | TrialStatus | CheckResult["status"];

@@ -1,7 +1,7 @@
-import type { ToolCall, ToolResult, Turn } from "#core/conversation";
-import { oneLine, plainText } from "#core/formats/plain-text";
-import { checkFacts, duration, endingWords } from "#core/formats/wording";
-import type { CheckResult, Transcript } from "#core/trial";
+import type { ToolCall, ToolResult, Turn } from "#core/conversations/conversation";
+import type { CheckResult, Transcript } from "#core/results/trial";
+import { oneLine, plainText } from "#core/text/wording";
+import { checkFacts, duration, endingWords } from "#formats/reports/wording";
 import { factLines, labelled, paint } from "./print";
 import { statusWord } from "./status-word";
 

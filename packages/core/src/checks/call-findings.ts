@@ -1,8 +1,8 @@
-import { isObject, parseJson, repeatedKey } from "../json";
-import type { CallPattern, Fit } from "../match/call-pattern";
-import { isCertain, type Miss } from "../match/compare";
-import { asExpected, describe } from "../match/matcher";
-import { clip, show } from "../wording";
+import { isObject, parseJson, repeatedKey } from "../data/json";
+import { clip, show } from "../text/wording";
+import type { CallPattern, Fit } from "./match/call-pattern";
+import { isCertain, type Miss } from "./match/compare";
+import { asExpected, describe } from "./match/matcher";
 import type { Finding, MadeCall } from "./tool-check";
 import { codeCause, testimony } from "./verdict";
 

@@ -1,5 +1,14 @@
 import { describe, expect, test } from "vitest";
-import { call, calling, castOf, grade, gradeCheck, modelAgent, saying, scriptOf } from "../../test/rehearsal";
+import {
+  call,
+  calling,
+  grade,
+  gradeCheck,
+  modelAgent,
+  saying,
+  scriptOf,
+  setupOf,
+} from "../../test/rehearsal";
 
 test('arguments of "" are {}', () => {
   expect(gradeCheck({ called: "f", only: true }, [calling(call("f", ""))]).status).toBe("passed");
@@ -61,25 +70,25 @@ test("a filled argument can be checked, and only does not count it against the a
   const parameters = {
     properties: { page: { type: "string" }, user: { type: "string", dynamic_variable: "user" } },
   };
-  const cast = castOf(
+  const setup = setupOf(
     modelAgent({ tools: [{ type: "client", name: "f", parameters }], dynamic_variables: { user: "u1" } }),
   );
   const statusOf = (check: object) =>
-    grade(scriptOf({ checks: [check] }, cast), [calling(call("f", { page: "a" }))]).status;
+    grade(scriptOf({ checks: [check] }, setup), [calling(call("f", { page: "a" }))]).status;
   expect(statusOf({ called: "f", with: { user: "u1" } })).toBe("passed");
   expect(statusOf({ called: "f", with: { page: "a" }, only: true })).toBe("passed");
 });
 
 test("an assigned variable can be expected, but never replaces a value that the test gave", () => {
   const assignments = [{ dynamic_variable: "id", value_path: "id" }];
-  const cast = castOf(
+  const setup = setupOf(
     modelAgent({
       tools: [{ type: "client", name: "f", parameters: { properties: { id: {} } }, assignments }],
     }),
   );
   const evidence = { turns: [calling(call("f", { id: 8 }))], variablesAt: () => ({ id: "8" }) };
   const statusOf = (dynamic_variables: object) =>
-    scriptOf({ dynamic_variables, checks: [{ called: "f", with: { id: "{{id}}" } }] }, cast).checks[0]?.(
+    scriptOf({ dynamic_variables, checks: [{ called: "f", with: { id: "{{id}}" } }] }, setup).checks[0]?.(
       evidence,
       () => undefined,
     ).status;

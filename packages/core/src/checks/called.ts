@@ -1,4 +1,8 @@
-import type { Reader } from "../compile/reader";
+import type { Reader } from "../tests/compile/reader";
+import type { Variables } from "../tests/schema";
+import type { Check, Consult } from "../tests/script";
+import { times } from "../text/wording";
+import { nearest, notCalled, tooOften, tooSeldom, unwanted, wrongArguments } from "./call-findings";
 import {
   type CallPattern,
   describeCallPattern,
@@ -6,11 +10,7 @@ import {
   fitOf,
   isCallTo,
   mayBeCallTo,
-} from "../match/call-pattern";
-import type { Variables } from "../schema/test";
-import type { Check, Consult } from "../script";
-import { times } from "../wording";
-import { nearest, notCalled, tooOften, tooSeldom, unwanted, wrongArguments } from "./call-findings";
+} from "./match/call-pattern";
 import { type Finding, type MadeCall, toolCheck } from "./tool-check";
 
 /**

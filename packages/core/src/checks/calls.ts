@@ -1,4 +1,8 @@
-import type { Reader } from "../compile/reader";
+import type { Reader } from "../tests/compile/reader";
+import type { Variables } from "../tests/schema";
+import type { Check, Consult } from "../tests/script";
+import { clip } from "../text/wording";
+import { nearest, notCalled, showCall, tooOften, tooSeldom, unwanted, wrongArguments } from "./call-findings";
 import {
   type CallPattern,
   describeCallPattern,
@@ -8,14 +12,10 @@ import {
   isCallTo,
   mayBeCallTo,
   noAnswer,
-} from "../match/call-pattern";
-import { candidatesAmong } from "../match/candidates";
-import { maximumMatching } from "../match/maximum-matching";
-import type { CheckSpec } from "../schema/check";
-import type { Variables } from "../schema/test";
-import type { Check, Consult } from "../script";
-import { clip } from "../wording";
-import { nearest, notCalled, showCall, tooOften, tooSeldom, unwanted, wrongArguments } from "./call-findings";
+} from "./match/call-pattern";
+import { candidatesAmong } from "./match/candidates";
+import { maximumMatching } from "./match/maximum-matching";
+import type { CheckSpec } from "./schema";
 import { type Finding, type MadeCall, readCallPattern, toolCheck } from "./tool-check";
 import { codeCause } from "./verdict";
 

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { call, calling, grade, gradeCheck, saying, scriptOf } from "../../test/rehearsal";
-import type { Turn } from "../conversation";
-import type { Answer } from "../script";
+import type { Turn } from "../conversations/conversation";
+import type { Answer } from "../tests/script";
 
 const result = { value: '{"city": "Montr\\u00e9al"}', is_error: false, source: "mock" } as const;
 const turns: Turn[] = [

@@ -1,7 +1,7 @@
-import type { Reader } from "../compile/reader";
-import type { Check, Question } from "../script";
-import { fillTemplate } from "../template";
-import { clip } from "../wording";
+import type { Reader } from "../tests/compile/reader";
+import type { Check, Question } from "../tests/script";
+import { fillTemplate } from "../text/template";
+import { clip } from "../text/wording";
 import { judgedCause, testimony } from "./verdict";
 
 export function judgeCheck(written: string, reader: Reader, examples?: Question["examples"]): Check {

@@ -1,11 +1,11 @@
-import type { Reader } from "../compile/reader";
-import type { CheckSpec } from "../schema/check";
-import type { Check } from "../script";
+import type { Reader } from "../tests/compile/reader";
+import type { Check } from "../tests/script";
 import { calledCheck } from "./called";
 import { callsCheck } from "./calls";
 import { judgeCheck } from "./judge";
 import { maxLatencyCheck } from "./max-latency";
 import { neverSaysCheck, saysCheck } from "./says";
+import type { CheckSpec } from "./schema";
 import { readCallPattern } from "./tool-check";
 
 /** A line for each kind of check. Each tells the reader what it needs, and gives the function that grades. */

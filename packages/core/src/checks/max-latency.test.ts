@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { gradeCheck, saying } from "../../test/rehearsal";
-import type { Turn } from "../conversation";
+import type { Turn } from "../conversations/conversation";
 
 const after = (latency_ms: number) => ({ ...saying("Yes."), latency_ms });
 const user: Turn = { role: "user", text: "And?" };

@@ -1,6 +1,6 @@
-import type { Reader } from "../compile/reader";
-import { timedAnswers } from "../conversation";
-import type { Check } from "../script";
+import { timedAnswers } from "../conversations/conversation";
+import type { Reader } from "../tests/compile/reader";
+import type { Check } from "../tests/script";
 import { codeCause } from "./verdict";
 
 export function maxLatencyCheck(limit: number, reader: Reader): Check {

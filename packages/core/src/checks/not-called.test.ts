@@ -3,12 +3,12 @@ import { expect, test } from "vitest";
 import {
   call,
   calling,
-  castOf,
   functionTool,
   grade,
   gradeCheck,
   modelAgent,
   scriptOf,
+  setupOf,
 } from "../../test/rehearsal";
 
 /** The statuses of `called` and of `not_called`. */
@@ -86,8 +86,8 @@ test.each([
 
 test("a tool that is declared, or that the test wants called, is not taken for a similar one", () => {
   const turns = [calling(call("get_order"))];
-  const cast = castOf(modelAgent({ tools: [functionTool("get_order"), functionTool("get_orders")] }));
-  expect(grade(scriptOf({ checks: [{ not_called: "get_orders" }] }, cast), turns).status).toBe("passed");
+  const setup = setupOf(modelAgent({ tools: [functionTool("get_order"), functionTool("get_orders")] }));
+  expect(grade(scriptOf({ checks: [{ not_called: "get_orders" }] }, setup), turns).status).toBe("passed");
   const { checks } = scriptOf({ checks: [{ not_called: "get_orders" }, { called: "get_order" }] });
   const statuses = checks.map((check) => check({ turns, variablesAt: () => ({}) }, () => undefined).status);
   expect(statuses).toEqual(["passed", "passed"]);

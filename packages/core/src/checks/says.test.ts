@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { call, calling, castOf, gradeCheck, modelAgent, saying, scriptOf } from "../../test/rehearsal";
-import type { Turn } from "../conversation";
+import { call, calling, gradeCheck, modelAgent, saying, scriptOf, setupOf } from "../../test/rehearsal";
+import type { Turn } from "../conversations/conversation";
 
 const turns: Turn[] = [
   { role: "user", text: "A discount?" },
@@ -132,14 +132,14 @@ test("words on either side of the user's message are not one phrase", () => {
 
 test("a variable that tools set is forbidden in each of its values, and is never said while empty", () => {
   const assignments = [{ dynamic_variable: "pin", value_path: "pin" }];
-  const cast = castOf(modelAgent({ tools: [{ type: "client", name: "f", assignments }] }));
+  const setup = setupOf(modelAgent({ tools: [{ type: "client", name: "f", assignments }] }));
   const pins = ["", "1111", "1111", ""];
   const evidence = {
     turns: [calling(call("f")), saying("It is 1111."), calling(call("f"))],
     variablesAt: (turn: number) => ({ pin: pins[turn] }),
   };
   const checks = [{ never_says: "{{pin}}" }, { says: "{{pin}}" }, { says: { regex: "{{pin}}" } }];
-  const results = scriptOf({ checks }, cast).checks.map((check) => check(evidence, () => undefined).status);
+  const results = scriptOf({ checks }, setup).checks.map((check) => check(evidence, () => undefined).status);
   expect(results).toEqual(["failed", "failed", "failed"]);
 });
 

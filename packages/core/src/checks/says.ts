@@ -1,12 +1,12 @@
-import { argumentsOf } from "../call-arguments";
-import type { Reader } from "../compile/reader";
-import type { Turn } from "../conversation";
-import { maySay, type Phrase, surelySays } from "../match/find-phrase";
-import { fillPattern, matchesEverything } from "../pattern";
-import type { Variables } from "../schema/test";
-import type { Check } from "../script";
-import { fillTemplate } from "../template";
-import { show } from "../wording";
+import type { Turn } from "../conversations/conversation";
+import type { Reader } from "../tests/compile/reader";
+import type { Variables } from "../tests/schema";
+import type { Check } from "../tests/script";
+import { fillTemplate } from "../text/template";
+import { show } from "../text/wording";
+import { argumentsOf } from "../tools/call-arguments";
+import { maySay, type Phrase, surelySays } from "./match/find-phrase";
+import { fillPattern, matchesEverything } from "./match/pattern";
 import { codeCause } from "./verdict";
 
 const label = (phrase: Phrase) => (typeof phrase === "string" ? show(phrase) : `/${phrase.regex}/`);

@@ -2,15 +2,15 @@ import { expect, test } from "vitest";
 import {
   call,
   calling,
-  castOf,
   functionTool,
   grade,
   lookupOrder,
   modelAgent,
   saying,
   scriptOf,
+  setupOf,
 } from "../../test/rehearsal";
-import type { ToolCall } from "../conversation";
+import type { ToolCall } from "../conversations/conversation";
 
 const text = { type: "string" };
 const tools = [
@@ -20,9 +20,9 @@ const tools = [
   functionTool("send", { subject: text, body: { type: "object", properties: { subject: text } } }),
   functionTool("mail", { subject: text, body: text }),
 ];
-const cast = castOf(modelAgent({ tools }));
+const setup = setupOf(modelAgent({ tools }));
 
-function statusOf(id: string | undefined, written: object, calls: ToolCall[], more = {}, against = cast) {
+function statusOf(id: string | undefined, written: object, calls: ToolCall[], more = {}, against = setup) {
   const tool_call_parameters = { referenced_tool: id && { id }, ...written };
   return grade(scriptOf({ type: "tool", tool_call_parameters, ...more }, against), [calling(...calls)])
     .status;
@@ -66,11 +66,11 @@ test.each(["order_id", "body.order_id", "query_params.order_id", "path_params.or
   "%s resolves",
   (path) => {
     expect(statusOf("lookup_order", exact(path, "A1"), [lookup])).toBe("passed");
-    expect(statusOf("lookup_order", exact(path, "A1"), [lookup], {}, castOf())).toBe("passed");
+    expect(statusOf("lookup_order", exact(path, "A1"), [lookup], {}, setupOf())).toBe("passed");
   },
 );
 
-test.each([cast, castOf()])("a real argument called body wins over the prefix", (against) => {
+test.each([setup, setupOf()])("a real argument called body wins over the prefix", (against) => {
   const statusFor = (id: string, path: string, given: object) =>
     statusOf(id, exact(path, "x"), [call(id, given)], {}, against);
   expect(statusFor("send", "body.subject", { subject: "y", body: { subject: "x" } })).toBe("passed");
@@ -102,6 +102,6 @@ test("the success_condition beside an expected call is ignored, so the test need
     tool_call_parameters: { referenced_tool: { id: "tool_1" } },
     success_condition: "Calls it",
   };
-  const script = scriptOf(fields, castOf(modelAgent({ tools }), { judge: undefined }));
+  const script = scriptOf(fields, setupOf(modelAgent({ tools }), { judge: undefined }));
   expect(grade(script, [saying("No.")])).toMatchObject({ got: "no tool call", asked: [] });
 });

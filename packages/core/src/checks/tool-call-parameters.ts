@@ -1,10 +1,10 @@
-import type { Reader } from "../compile/reader";
-import { describeCallPattern, fillCallPattern, isCallTo } from "../match/call-pattern";
-import { readConditions } from "../match/read-fields";
-import type { Test } from "../schema/test";
-import type { Check } from "../script";
+import type { Reader } from "../tests/compile/reader";
+import type { Test } from "../tests/schema";
+import type { Check } from "../tests/script";
 import { namesOf } from "./call-findings";
 import { calledCheck, countCalls } from "./called";
+import { describeCallPattern, fillCallPattern, isCallTo } from "./match/call-pattern";
+import { readConditions } from "./match/read-fields";
 import { toolCheck } from "./tool-check";
 import { codeCause } from "./verdict";
 

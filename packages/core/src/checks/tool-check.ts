@@ -1,10 +1,10 @@
-import type { Reader } from "../compile/reader";
-import type { JsonObject } from "../json";
-import { type CallPattern, noAnswer, type SeenCall, seeCall } from "../match/call-pattern";
-import { readFields } from "../match/read-fields";
-import type { Variables } from "../schema/test";
-import type { Check, Consult } from "../script";
-import type { CheckResult } from "../trial";
+import type { JsonObject } from "../data/json";
+import type { CheckResult } from "../results/trial";
+import type { Reader } from "../tests/compile/reader";
+import type { Variables } from "../tests/schema";
+import type { Check, Consult } from "../tests/script";
+import { type CallPattern, noAnswer, type SeenCall, seeCall } from "./match/call-pattern";
+import { readFields } from "./match/read-fields";
 
 export interface MadeCall extends SeenCall {
   turn: number;

@@ -1,8 +1,8 @@
-import type { Turn } from "../conversation";
-import { unescaped } from "../match/heard-text";
-import type { Answer } from "../script";
-import type { Cause, CheckResult } from "../trial";
-import { clip, fold } from "../wording";
+import type { Turn } from "../conversations/conversation";
+import type { Cause, CheckResult } from "../results/trial";
+import type { Answer } from "../tests/script";
+import { clip, fold } from "../text/wording";
+import { unescaped } from "./match/heard-text";
 
 /** Judges copy loosely, and read the transcript as JSON, so spacing, quote marks and escapes do not count. */
 function bare(text: string): string {

@@ -1,6 +1,6 @@
-import { EACH_ITEM } from "../call-arguments";
-import { isObject, type JsonObject } from "../json";
-import type { FilledArgument } from "../tool";
+import { isObject, type JsonObject } from "../data/json";
+import { EACH_ITEM } from "./call-arguments";
+import type { FilledArgument } from "./tool";
 
 /** One of ElevenLabs' parameter schemas, taken apart. */
 export interface Parameters {

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
-import { argumentsOf } from "../call-arguments";
-import { toolSpecSchema } from "../schema/tool";
+import { argumentsOf } from "./call-arguments";
 import { readTool } from "./read-tool";
+import { toolSpecSchema } from "./schema";
 
 const read = (spec: object) => readTool(toolSpecSchema.parse(spec));
 const unused = { dynamic_variable: "", constant_value: "", is_system_provided: false, enum: null };

@@ -1,14 +1,14 @@
-import { isObject, type JsonObject } from "../json";
+import { isObject, type JsonObject } from "../data/json";
+import { propertiesOf, readParameters, requiredOf } from "./read-parameters";
 import {
   functionToolSchema,
   storedToolSchema,
   type ToolConfig,
   type ToolSpec,
   toolConfigSchema,
-} from "../schema/tool";
-import type { ArgumentPlace, Tool, Webhook } from "../tool";
-import { propertiesOf, readParameters, requiredOf } from "./read-parameters";
+} from "./schema";
 import { describeSystemTool } from "./system-tools";
+import type { ArgumentPlace, Tool, Webhook } from "./tool";
 
 const DEFAULT_TIMEOUT_SECS = 20;
 

@@ -1,6 +1,5 @@
-import { isObject, type JsonObject } from "../json";
-import { valueAt } from "../path";
-import type { Tool } from "../tool";
+import { isObject, type JsonObject, valueAt } from "../data/json";
+import type { Tool } from "./tool";
 
 interface SystemTool {
   description: string;

@@ -1,5 +1,5 @@
-import type { AgentTurn, ToolCall } from "#core/conversation";
-import type { Agent, AgentOf } from "#core/schema/agent";
+import type { Agent, AgentOf } from "#core/agents/schema";
+import type { AgentTurn, ToolCall } from "#core/conversations/conversation";
 import type { LiveTrial } from "../live-trial";
 import type { Secrets } from "../secrets";
 import type { AgentReply, Connector } from "./connector";

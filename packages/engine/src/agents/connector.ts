@@ -1,5 +1,5 @@
-import type { ToolCall } from "#core/conversation";
-import type { JsonObject } from "#core/json";
+import type { ToolCall } from "#core/conversations/conversation";
+import type { JsonObject } from "#core/data/json";
 import type { LiveTrial } from "../live-trial";
 
 /** The ids of calls may be empty. */

@@ -1,9 +1,8 @@
 import { createParser, type EventSourceMessage } from "eventsource-parser";
-import { groupBy } from "#core/group-by";
-import { isObject, MAX_NESTING, nestsDeeperThan, parseJson } from "#core/json";
-import { valueAt } from "#core/path";
-import { labelsOf, names, namesCall, snakeCase } from "#core/unread/names";
-import { Trouble } from "../fault";
+import { groupBy } from "#core/data/group-by";
+import { isObject, MAX_NESTING, nestsDeeperThan, parseJson, valueAt } from "#core/data/json";
+import { labelsOf, names, namesCall, snakeCase } from "#formats/unread/names";
+import { FailedAttempt } from "../fault";
 import { joinFragments } from "./own-calls";
 import { type Flaw, partsOf, type Reading, type ReplyParts, tooDeep } from "./own-reply";
 import { isBrokenJson } from "./plain-reply";
@@ -18,7 +17,7 @@ interface StreamEvent {
 
 const DONE = "[DONE]";
 
-function parseEvents(stream: string): StreamEvent[] | Trouble {
+function parseEvents(stream: string): StreamEvent[] | FailedAttempt {
   const events: EventSourceMessage[] = [];
   const strays: string[] = [];
   const parser = createParser({
@@ -29,7 +28,11 @@ function parseEvents(stream: string): StreamEvent[] | Trouble {
   parser.feed(`${stream.replace(/^event:.{0,80}error.*/gim, "$&\ndata:")}\n\n`);
   if (strays.length > 0) {
     const remedy = 'Start each line of an event with "data:".';
-    return new Trouble("unusable", `its stream has a line that belongs to no event: ${strays[0]}`, remedy);
+    return new FailedAttempt(
+      "unusable",
+      `its stream has a line that belongs to no event: ${strays[0]}`,
+      remedy,
+    );
   }
 
   const parsed = events.map((event) => ({ ...event, json: parseJson(event.data) }));
@@ -39,8 +42,9 @@ function parseEvents(stream: string): StreamEvent[] | Trouble {
   );
   const broken = bare.find(({ data }) => isBrokenJson(data));
   if (broken === parsed.at(-1) && broken)
-    return new Trouble("dropped", "its stream ended in the middle of an event");
-  if (broken) return new Trouble("unusable", `an event of its stream is not valid JSON: ${broken.data}`);
+    return new FailedAttempt("dropped", "its stream ended in the middle of an event");
+  if (broken)
+    return new FailedAttempt("unusable", `an event of its stream is not valid JSON: ${broken.data}`);
 
   const bareNames = new Set(bare.map(({ event }) => event));
   return parsed.map(({ event, data, json }) => {
@@ -83,10 +87,10 @@ function messageIdOf({ body }: StreamEvent): unknown {
 }
 
 /** Gathers a reply that came as server-sent events. The paths apply to each event's data. */
-export function partsOfStream(stream: string, reading: Reading): ReplyParts | Flaw | Trouble {
+export function partsOfStream(stream: string, reading: Reading): ReplyParts | Flaw | FailedAttempt {
   const { event: wanted, ignore = [] } = reading.paths;
   const parsed = parseEvents(stream);
-  if (parsed instanceof Trouble) return parsed;
+  if (parsed instanceof FailedAttempt) return parsed;
   const events = parsed.filter(({ labels }) => !labels.some((label) => ignore.includes(label)));
   if (events.some(({ body }) => nestsDeeperThan(body, MAX_NESTING))) return tooDeep;
 
@@ -104,7 +108,7 @@ export function partsOfStream(stream: string, reading: Reading): ReplyParts | Fl
   const reportsError = kinds.some((kind) => names.failure.test(snakeCase(kind)));
   if (!wanted && !reportsError && (kinds.length > 1 || kinds.map(snakeCase).some(isNoReply))) {
     const remedy = "Name the kind that holds the reply in response.event.";
-    return new Trouble("unusable", `its text is in events of these kinds: ${kinds.join(", ")}`, remedy);
+    return new FailedAttempt("unusable", `its text is in events of these kinds: ${kinds.join(", ")}`, remedy);
   }
 
   const messages = groupBy(spoken, ({ event }) => messageIdOf(event));

@@ -1,23 +1,23 @@
-import { parseJson, textOf } from "#core/json";
-import { type AgentOf, defaultRequest } from "#core/schema/agent";
-import { fillTemplate, fillValue } from "#core/template";
+import { type AgentOf, defaultRequest } from "#core/agents/schema";
+import { parseJson, textOf } from "#core/data/json";
+import { fillTemplate, fillValue } from "#core/text/template";
 import { addressOf, exchange, type HttpRequest, type Reply } from "../calls/exchange";
 import { makeCall } from "../calls/make-call";
 import { readErrorBody } from "../error-body";
-import { Fault, type FaultKind, Trouble } from "../fault";
+import { FailedAttempt, Fault, type FaultKind } from "../fault";
 import type { LiveTrial } from "../live-trial";
 import { defaultTimeoutSecs } from "../models/ask-model";
 import type { Connector } from "./connector";
 import { partsOfStream } from "./event-stream";
 import {
   type Flaw,
+  failureOf,
   partsOfWhole,
   type Reading,
   type ReplyParts,
   type ReplyPaths,
   readingOf,
   readOwnReply,
-  troubleOf,
 } from "./own-reply";
 import { requestValues } from "./own-request";
 import { otherFormatOf, startsAsEventStream } from "./plain-reply";
@@ -68,7 +68,7 @@ async function requestFor(agent: HttpAgent, trial: LiveTrial): Promise<HttpReque
   };
 }
 
-function partsOfReply({ status, headers, text }: Reply, reading: Reading): ReplyParts | Flaw | Trouble {
+function partsOfReply({ status, headers, text }: Reply, reading: Reading): ReplyParts | Flaw | FailedAttempt {
   if (status === 202) {
     return {
       flaw: "HTTP 202 says that the answer is still to come",
@@ -98,9 +98,9 @@ function remedyFor({ unread, remedy }: Flaw, paths: ReplyPaths): string {
 function readReply(agent: HttpAgent, received: Reply, trial: LiveTrial) {
   const paths = agent.response ?? {};
   const reading = readingOf(trial, agent.tool_calls, paths);
-  const refuse = (flaw: Flaw) => troubleOf(flaw, received.text, remedyFor(flaw, paths));
+  const refuse = (flaw: Flaw) => failureOf(flaw, received.text, remedyFor(flaw, paths));
   const parts = partsOfReply(received, reading);
-  if (parts instanceof Trouble) return parts;
+  if (parts instanceof FailedAttempt) return parts;
   if ("flaw" in parts) return refuse(parts);
   const reply = readOwnReply(parts, reading);
   if ("flaw" in reply) return refuse(reply);
@@ -117,8 +117,8 @@ function readReply(agent: HttpAgent, received: Reply, trial: LiveTrial) {
 
 const kindOfStatus: Record<number, FaultKind> = { 401: "bad_key", 429: "rate_limit" };
 
-function refusalIn({ status, text }: Reply): Trouble {
+function refusalIn({ status, text }: Reply): FailedAttempt {
   const kind = kindOfStatus[status] ?? (status >= 500 ? "server_error" : "rejected");
   const remedy = kind === "bad_key" ? "Check the agent's headers." : undefined;
-  return new Trouble(kind, `HTTP ${status} ${readErrorBody(text).message}`, remedy);
+  return new FailedAttempt(kind, `HTTP ${status} ${readErrorBody(text).message}`, remedy);
 }

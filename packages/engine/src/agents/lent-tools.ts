@@ -1,5 +1,5 @@
-import type { ToolCall } from "#core/conversation";
-import { textOf } from "#core/json";
+import type { ToolCall } from "#core/conversations/conversation";
+import { textOf } from "#core/data/json";
 import { Fault } from "../fault";
 import type { LiveTrial } from "../live-trial";
 import { answerCall } from "../tools/answer-call";

@@ -74,7 +74,9 @@ it("starts a new conversation after a 429, if the function may have kept the mes
     return "Hello";
   });
   const paused = await attempt(asks);
-  expect((await play(asks, { place: paused.kind === "paused" ? paused.place : "" })).status).toBe("passed");
+  expect((await play(asks, { checkpoint: paused.kind === "paused" ? paused.checkpoint : "" })).status).toBe(
+    "passed",
+  );
   expect([paused.kind, new Set(heard).size]).toEqual(["paused", 2]);
 });
 

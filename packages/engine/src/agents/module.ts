@@ -1,15 +1,15 @@
-import { isObject, parseJson } from "#core/json";
-import type { AgentOf } from "#core/schema/agent";
+import type { AgentOf } from "#core/agents/schema";
+import { isObject, parseJson } from "#core/data/json";
 import { LARGEST_REPLY_MB, type Reply } from "../calls/exchange";
 import { makeCall } from "../calls/make-call";
-import type { Host } from "../engine";
-import { messageOf, Restart, Trouble } from "../fault";
+import { FailedAttempt, messageOf, Restart } from "../fault";
+import type { Host } from "../host";
 import type { LiveTrial } from "../live-trial";
 import { defaultTimeoutSecs } from "../models/ask-model";
 import type { AgentInput } from "./agent-function";
 import type { Connector } from "./connector";
 import { LentTools } from "./lent-tools";
-import { partsOfWhole, readingOf, readOwnReply, troubleOf } from "./own-reply";
+import { failureOf, partsOfWhole, readingOf, readOwnReply } from "./own-reply";
 import { requestValues } from "./own-request";
 
 type ModuleAgent = AgentOf<"module">;
@@ -28,8 +28,10 @@ export const askModuleAgent: Connector<ModuleAgent> = async (agent, trial) => {
       // This is a retry after a 429, and the function may have kept the message that it failed on.
       if (memory.mayHoldMessage) throw new Restart();
       // Code in this process cannot be stopped, only asked to stop and left behind.
-      const abandoned = new Promise<Trouble>((resolve) => {
-        signal.addEventListener("abort", () => resolve(new Trouble("timeout", "the call was abandoned")));
+      const abandoned = new Promise<FailedAttempt>((resolve) => {
+        signal.addEventListener("abort", () =>
+          resolve(new FailedAttempt("timeout", "the call was abandoned")),
+        );
       });
       return Promise.race([tools.failure, invoke(agent, trial, { tools, memory }, signal), abandoned]);
     },
@@ -38,7 +40,7 @@ export const askModuleAgent: Connector<ModuleAgent> = async (agent, trial) => {
       const parts = partsOfWhole(parseJson(text), reading);
       const reply = "flaw" in parts ? parts : readOwnReply(parts, reading, tools.calls);
       const remedy = "It should return its words as text, or only {message, tool_calls}.";
-      return "flaw" in reply ? troubleOf(reply, text, reply.remedy ?? remedy) : reply;
+      return "flaw" in reply ? failureOf(reply, text, reply.remedy ?? remedy) : reply;
     },
   });
   tools.close();
@@ -65,7 +67,7 @@ function keepContents(key: string, value: unknown): unknown {
   if (value instanceof Set) return [...value];
   if (value instanceof Promise || Symbol.asyncIterator in value) {
     const place = key ? ` at "${key}"` : "";
-    throw new Trouble(
+    throw new FailedAttempt(
       "unusable",
       `it holds a promise or a stream${place}`,
       "Wait for all of it before returning.",
@@ -79,14 +81,14 @@ async function invoke(
   trial: LiveTrial,
   { tools, memory }: { tools: LentTools; memory: { mayHoldMessage: boolean } },
   signal: AbortSignal,
-): Promise<Reply | Trouble> {
+): Promise<Reply | FailedAttempt> {
   const loading = loaded.get(agent) ?? load(agent, trial.caller.network.host);
   loaded.set(agent, loading);
-  const respond = await loading.catch((error) => new Trouble("missing", messageOf(error)));
-  if (respond instanceof Trouble) return respond;
+  const respond = await loading.catch((error) => new FailedAttempt("missing", messageOf(error)));
+  if (respond instanceof FailedAttempt) return respond;
   if (typeof respond !== "function") {
     const remedy = "Export the agent's function by default, or name it in export.";
-    return new Trouble("missing", `its ${agent.export ?? "default"} export is not a function`, remedy);
+    return new FailedAttempt("missing", `its ${agent.export ?? "default"} export is not a function`, remedy);
   }
 
   const { message, messages, conversation_id, variables } = requestValues(trial);
@@ -106,12 +108,12 @@ async function invoke(
   try {
     const text = JSON.stringify(await respond(input), keepContents) ?? "undefined";
     if (text.length > LARGEST_REPLY_MB * 2 ** 20)
-      return new Trouble("oversized", `the limit is ${LARGEST_REPLY_MB} MB`);
+      return new FailedAttempt("oversized", `the limit is ${LARGEST_REPLY_MB} MB`);
     return { status: 200, headers: {}, text, latencyMs: performance.now() - start };
   } catch (error) {
-    if (error instanceof Trouble) return error;
+    if (error instanceof FailedAttempt) return error;
     // Providers' clients put the HTTP status on the errors that they throw.
     const limited = isObject(error) && (error.status ?? error.statusCode) === 429 && tools.calls.length === 0;
-    return new Trouble(limited ? "rate_limit" : "crashed", messageOf(error));
+    return new FailedAttempt(limited ? "rate_limit" : "crashed", messageOf(error));
   }
 }

@@ -1,6 +1,6 @@
-import type { ToolCall, Turn } from "#core/conversation";
-import type { AgentOf } from "#core/schema/agent";
-import { fillTemplate } from "#core/template";
+import type { AgentOf } from "#core/agents/schema";
+import type { ToolCall, Turn } from "#core/conversations/conversation";
+import { fillTemplate } from "#core/text/template";
 import { variablesOf } from "../assignments";
 import { alternating } from "../chat-messages";
 import { Fault } from "../fault";

@@ -1,8 +1,8 @@
 import * as z from "zod";
-import type { ToolCall } from "#core/conversation";
-import { isObject, parseJson, textOf } from "#core/json";
-import { nestedCalls, unreadArguments } from "#core/unread/calls";
-import { reportsFailure } from "#core/unread/find-unread";
+import type { ToolCall } from "#core/conversations/conversation";
+import { isObject, parseJson, textOf } from "#core/data/json";
+import { nestedCalls, unreadArguments } from "#formats/unread/calls";
+import { reportsFailure } from "#formats/unread/find-unread";
 
 const anything = z.unknown().optional();
 

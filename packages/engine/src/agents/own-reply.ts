@@ -1,12 +1,11 @@
-import type { AgentTurn, ToolCall, Turn } from "#core/conversation";
-import { isObject, MAX_NESTING, nestsDeeperThan, textOf } from "#core/json";
-import { valueAt } from "#core/path";
-import type { AgentOf } from "#core/schema/agent";
-import { callsFrom } from "#core/unread/calls";
-import { describeUnread, findUnread, type Source, type Unread } from "#core/unread/find-unread";
-import { speakerOf } from "#core/unread/messages";
+import type { AgentOf } from "#core/agents/schema";
+import type { AgentTurn, ToolCall, Turn } from "#core/conversations/conversation";
+import { isObject, MAX_NESTING, nestsDeeperThan, textOf, valueAt } from "#core/data/json";
+import { callsFrom } from "#formats/unread/calls";
+import { describeUnread, findUnread, type Source, type Unread } from "#formats/unread/find-unread";
+import { speakerOf } from "#formats/unread/messages";
 import { readErrorBody } from "../error-body";
-import { Trouble } from "../fault";
+import { FailedAttempt } from "../fault";
 import { conversationOf, type LiveTrial } from "../live-trial";
 import { fails } from "../untested";
 import type { AgentReply } from "./connector";
@@ -116,11 +115,11 @@ export function partsOfWhole(body: unknown, reading: Reading): ReplyParts | Flaw
 }
 
 /** `received` is the reply as it came. */
-export function troubleOf({ flaw, unread }: Flaw, received: string, remedy: string): Trouble {
-  if (unread?.kind !== "error") return new Trouble("unusable", `${flaw}: ${received}`, remedy);
+export function failureOf({ flaw, unread }: Flaw, received: string, remedy: string): FailedAttempt {
+  if (unread?.kind !== "error") return new FailedAttempt("unusable", `${flaw}: ${received}`, remedy);
   // A flag or a status tells nothing of the cause, which may be anywhere in the reply.
   const isTelling = typeof unread.value === "object" || /\s/.test(String(unread.value));
-  return new Trouble(
+  return new FailedAttempt(
     "server_error",
     `${flaw}: ${isTelling ? readErrorBody(textOf(unread.value)).message : received}`,
     remedy,

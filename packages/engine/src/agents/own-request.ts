@@ -1,5 +1,5 @@
-import type { Turn } from "#core/conversation";
-import type { RequestSlot } from "#core/schema/agent";
+import type { RequestSlot } from "#core/agents/schema";
+import type { Turn } from "#core/conversations/conversation";
 import { variablesOf } from "../assignments";
 import { chatMessages } from "../chat-messages";
 import type { LiveTrial } from "../live-trial";

@@ -1,5 +1,5 @@
-import { isObject, MAX_NESTING, nestsDeeperThan, parseJson } from "#core/json";
-import { reportsFailure } from "#core/unread/find-unread";
+import { isObject, MAX_NESTING, nestsDeeperThan, parseJson } from "#core/data/json";
+import { reportsFailure } from "#formats/unread/find-unread";
 
 /** Whether a text's first line, after any comments and names, is an event's data. */
 export function startsAsEventStream(text: string): boolean {

@@ -1,4 +1,4 @@
-import type { AgentOf } from "#core/schema/agent";
+import type { AgentOf } from "#core/agents/schema";
 import { Fault } from "../fault";
 import type { Connector } from "./connector";
 

@@ -1,8 +1,7 @@
-import type { Turn } from "#core/conversation";
-import { isObject } from "#core/json";
-import { valueAt } from "#core/path";
-import { firstNewMessage, speakerOf } from "#core/unread/messages";
-import { isReasoning } from "#core/unread/names";
+import type { Turn } from "#core/conversations/conversation";
+import { isObject, valueAt } from "#core/data/json";
+import { firstNewMessage, speakerOf } from "#formats/unread/messages";
+import { isReasoning } from "#formats/unread/names";
 
 /** A value in a reply, with the dotted path that leads to just it. */
 export interface Found {

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
-import { agentSchema } from "#core/schema/agent";
+import { agentSchema } from "#core/agents/schema";
 import type { RawReply } from "#test/stand-in-server";
 import { callsIn, spoken, startEngine, startService, user } from "#test/stand-in-trial";
 
@@ -39,7 +39,7 @@ async function startEndpoint() {
   function playWith(reply: RawReply, fields: object, test: object) {
     next = reply;
     const agent = agentSchema.parse({ type: "http", url: service.url, ...fields });
-    return play(test, { cast: { agent, allow_real_tools: false } });
+    return play(test, { setup: { agent, allow_real_tools: false } });
   }
   return { service, playWith };
 }

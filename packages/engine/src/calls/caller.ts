@@ -1,4 +1,4 @@
-import { noUsage, type Usage } from "#core/trial";
+import { noUsage, type Usage } from "#core/results/trial";
 import { Secrets } from "../secrets";
 import { monotonicNow } from "./clock";
 import type { Network } from "./network";

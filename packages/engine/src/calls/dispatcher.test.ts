@@ -30,7 +30,7 @@ it("reaches an agent and its real tool through the proxy", async () => {
     {},
     {
       agent: { type: "http", url: "http://agent.test/", tool_calls: "requested", tools },
-      cast: { allow_real_tools: true },
+      setup: { allow_real_tools: true },
     },
   );
   expect((await play({ user_script: ["Hi"], checks: [{ says: "hello" }] })).status).toBe("passed");

@@ -51,7 +51,7 @@ export class Endpoint {
   }
 
   /** Trials enough to fill the level while some are being stored or are resting. */
-  get appetite(): number {
+  get capacity(): number {
     const level = this.#level.value;
     return this.lastAnswerAt === 0 ? level : Math.ceil(level * 1.25) + Math.min(this.resting, 4 * level);
   }

@@ -1,6 +1,6 @@
 import type { IncomingHttpHeaders } from "node:http";
 import type { Dispatcher } from "undici";
-import { type FaultKind, Trouble } from "../fault";
+import { FailedAttempt, type FaultKind } from "../fault";
 
 export interface HttpRequest {
   url: URL;
@@ -48,17 +48,17 @@ export async function exchange(
   dispatcher: Dispatcher,
   request: HttpRequest,
   signal: AbortSignal,
-): Promise<Reply | Trouble> {
+): Promise<Reply | FailedAttempt> {
   let { url } = request;
   for (let redirects = 0; ; redirects += 1) {
     const reply = await dispatch(dispatcher, { ...request, url }, signal);
-    if (reply instanceof Trouble || reply.status < 300 || reply.status >= 400) return reply;
+    if (reply instanceof FailedAttempt || reply.status < 300 || reply.status >= 400) return reply;
     const { location } = reply.headers;
     const target = typeof location === "string" ? URL.parse(location, url.href) : null;
     if (!target) return reply;
     const keepsRequest = reply.status >= 307 || request.method === "GET";
     if (target.origin !== url.origin || !keepsRequest || redirects === MOST_REDIRECTS) {
-      return new Trouble(
+      return new FailedAttempt(
         "redirected",
         `HTTP ${reply.status} to ${addressOf(target)}`,
         "Use the final address.",
@@ -83,7 +83,7 @@ function dispatch(
   dispatcher: Dispatcher,
   request: HttpRequest,
   signal: AbortSignal,
-): Promise<Reply | Trouble> {
+): Promise<Reply | FailedAttempt> {
   const { url, method, body } = request;
   // Firewalls in front of APIs often refuse a request that names no client.
   const headers = { "user-agent": "rehearse", ...request.headers };
@@ -95,9 +95,9 @@ function dispatch(
     let flight: Dispatcher.DispatchController | undefined;
 
     function stop(kind: FaultKind, detail: string) {
-      const trouble = new Trouble(kind, detail);
-      resolve(trouble);
-      flight?.abort(trouble);
+      const failure = new FailedAttempt(kind, detail);
+      resolve(failure);
+      flight?.abort(failure);
     }
     const abandon = () => stop("timeout", "the call was abandoned");
     if (signal.aborted) return abandon();
@@ -126,28 +126,28 @@ function dispatch(
           resolve({ ...head, text: decoder.decode(Buffer.concat(chunks)), latencyMs });
         },
         onResponseError(_controller, error) {
-          resolve(flight ? new Trouble("dropped", error.message) : failureToConnect(error));
+          resolve(flight ? new FailedAttempt("dropped", error.message) : failureToConnect(error));
         },
       },
     );
   });
 }
 
-export function failureToConnect(error: NodeJS.ErrnoException): Trouble {
+export function failureToConnect(error: NodeJS.ErrnoException): FailedAttempt {
   const code = error.code ?? "";
   const detail = error.message || code;
   if (unknownIssuer.test(code)) {
     const remedy =
       "To trust its issuer, set NODE_EXTRA_CA_CERTS to a PEM file with the issuer's certificate.";
-    return new Trouble("untrusted", detail, remedy);
+    return new FailedAttempt("untrusted", detail, remedy);
   }
-  if (badCertificate.test(code)) return new Trouble("untrusted", detail);
+  if (badCertificate.test(code)) return new FailedAttempt("untrusted", detail);
   if (proxyCodes.has(code)) {
-    return new Trouble(
+    return new FailedAttempt(
       "unreachable",
       detail,
       "Check HTTPS_PROXY and HTTP_PROXY, or list the host in NO_PROXY.",
     );
   }
-  return new Trouble(passingCodes.has(code) ? "unreachable" : "unsendable", detail);
+  return new FailedAttempt(passingCodes.has(code) ? "unreachable" : "unsendable", detail);
 }

@@ -1,4 +1,4 @@
-import { type Culprit, Fault, Pause, Trouble } from "../fault";
+import { type Culprit, FailedAttempt, Fault, Pause } from "../fault";
 import { setAlarm } from "./alarm";
 import type { Caller } from "./caller";
 import { monotonicNow } from "./clock";
@@ -14,12 +14,12 @@ export interface Call<Value> {
   url: URL;
   timeoutMs: number;
   /** Makes one attempt, and settles promptly once the signal aborts. */
-  send(signal: AbortSignal): Promise<Reply | Trouble>;
-  read(reply: Reply): Value | Trouble;
+  send(signal: AbortSignal): Promise<Reply | FailedAttempt>;
+  read(reply: Reply): Value | FailedAttempt;
 }
 
 type Attempt<Value> =
-  { value: Value; latencyMs: number; scarce: boolean } | { trouble: Trouble; retryAfterMs?: number };
+  { value: Value; latencyMs: number; scarce: boolean } | { failure: FailedAttempt; retryAfterMs?: number };
 
 /**
  * Waits for a slot, calls within a deadline, and retries what may be retried. The latency is that of the attempt
@@ -53,18 +53,18 @@ export async function makeCall<Value>(
       return attempt;
     }
 
-    const { trouble, retryAfterMs } = attempt;
+    const { failure, retryAfterMs } = attempt;
     const move = nextMove(
-      { callee: call.callee, user, isOurRequest, trouble, retryAfterMs, attempts, endpoint },
+      { callee: call.callee, user, isOurRequest, failure, retryAfterMs, attempts, endpoint },
       monotonicNow(),
     );
     if ("fatal" in move) {
       ledger.attempts = undefined;
-      const detail = caller.secrets.quote(trouble.message).replace(/[.:]?$/, ".");
-      const message = [detail, trouble.remedy, move.advice].filter(Boolean).join(" ");
+      const detail = caller.secrets.quote(failure.message).replace(/[.:]?$/, ".");
+      const message = [detail, failure.remedy, move.advice].filter(Boolean).join(" ");
       throw new Fault(
         call.culprit,
-        { kind: trouble.kind, message, adaptation: trouble.adaptation },
+        { kind: failure.kind, message, adaptation: failure.adaptation },
         move.fatal,
       );
     }
@@ -104,14 +104,18 @@ async function sendInTime(slot: Slot, { signal, window }: Caller, call: Call<unk
   const leftSecs = Math.round(window.end - slot.sending.sentAt) / 1000;
   const setting = call.callee === "tool" ? "response_timeout_secs" : "timeout_secs";
   return slot.clockStart + call.timeoutMs > window.end
-    ? new Trouble("cut_off", `no answer in the ${leftSecs} s that were left`)
-    : new Trouble("timeout", `no answer in ${call.timeoutMs / 1000} s`, `Its ${setting} sets the limit.`);
+    ? new FailedAttempt("cut_off", `no answer in the ${leftSecs} s that were left`)
+    : new FailedAttempt(
+        "timeout",
+        `no answer in ${call.timeoutMs / 1000} s`,
+        `Its ${setting} sets the limit.`,
+      );
 }
 
-function readAttempt<Value>(call: Call<Value>, reply: Reply | Trouble): Attempt<Value> {
-  if (reply instanceof Trouble) return { trouble: reply };
+function readAttempt<Value>(call: Call<Value>, reply: Reply | FailedAttempt): Attempt<Value> {
+  if (reply instanceof FailedAttempt) return { failure: reply };
   const value = call.read(reply);
-  if (value instanceof Trouble) return { trouble: value, retryAfterMs: waitAskedBy(reply) };
+  if (value instanceof FailedAttempt) return { failure: value, retryAfterMs: waitAskedBy(reply) };
   return { value, latencyMs: reply.latencyMs, scarce: isScarce(reply.headers) };
 }
 
@@ -121,6 +125,6 @@ function waitAskedBy(reply: Reply): number | undefined {
 
 function outcomeOf(attempt: Attempt<unknown>): SlotOutcome {
   if ("value" in attempt) return { kind: "answered", latencyMs: attempt.latencyMs, scarce: attempt.scarce };
-  if (attempt.trouble.kind === "rate_limit") return { kind: "refused", retryAfterMs: attempt.retryAfterMs };
-  return { kind: attempt.trouble.kind === "timeout" ? "timeout" : "failed" };
+  if (attempt.failure.kind === "rate_limit") return { kind: "refused", retryAfterMs: attempt.retryAfterMs };
+  return { kind: attempt.failure.kind === "timeout" ? "timeout" : "failed" };
 }

@@ -1,5 +1,5 @@
 import type { Dispatcher } from "undici";
-import type { Host } from "../engine";
+import type { Host } from "../host";
 import { monotonicNow } from "./clock";
 import { Endpoint } from "./endpoint";
 import type { LevelRange } from "./level";
@@ -37,11 +37,11 @@ export class Network {
   }
 
   /** Zero while no endpoint is in use. */
-  appetite(): number {
+  capacity(): number {
     let sum = 0;
     for (const [key, endpoint] of this.#endpoints) {
       if (isForgotten(endpoint)) this.#endpoints.delete(key);
-      else sum += endpoint.appetite;
+      else sum += endpoint.capacity;
     }
     return sum;
   }

@@ -1,4 +1,4 @@
-import type { FaultKind, Trouble } from "../fault";
+import type { FailedAttempt, FaultKind } from "../fault";
 import type { Attempts } from "./caller";
 import type { Endpoint } from "./endpoint";
 import type { CalleeKind } from "./network";
@@ -30,7 +30,7 @@ export interface Setback {
   user: string;
   /** The judge's and the simulator's requests are alike for every test, so their faults are too. */
   isOurRequest: boolean;
-  trouble: Trouble;
+  failure: FailedAttempt;
   retryAfterMs: number | undefined;
   attempts: Attempts;
   endpoint: Endpoint;
@@ -40,23 +40,23 @@ export type NextMove = { retryInMs: number } | { fatal: boolean; advice?: string
 
 /** Counts a failed attempt, and says whether to make another. */
 export function nextMove(setback: Setback, now: number): NextMove {
-  const { callee, trouble, attempts, endpoint } = setback;
+  const { callee, failure, attempts, endpoint } = setback;
   // Each of these costs a whole timeout, so an agent that never answers must not hold a run for days.
-  if (callee === "agent" && trouble.kind === "timeout") return giveUp(setback, now);
-  if (trouble.kind === "rejected" && setback.isOurRequest) return afterRejection(setback, now);
-  if (!retried[callee].includes(trouble.kind)) {
+  if (callee === "agent" && failure.kind === "timeout") return giveUp(setback, now);
+  if (failure.kind === "rejected" && setback.isOurRequest) return afterRejection(setback, now);
+  if (!retried[callee].includes(failure.kind)) {
     // An agent that has answered others refuses this test's credentials only.
     return {
-      fatal: fatalKinds.includes(trouble.kind) && (callee === "model" || endpoint.lastAnswerAt === 0),
+      fatal: fatalKinds.includes(failure.kind) && (callee === "model" || endpoint.lastAnswerAt === 0),
     };
   }
   const silentMs = now - attempts.silentSince;
-  if (trouble.kind === "rate_limit") return afterRefusal(setback.retryAfterMs, silentMs);
+  if (failure.kind === "rate_limit") return afterRefusal(setback.retryAfterMs, silentMs);
 
   attempts.failures += 1;
-  if (trouble.kind === "timeout" || trouble.kind === "cut_off") attempts.timeouts += 1;
+  if (failure.kind === "timeout" || failure.kind === "cut_off") attempts.timeouts += 1;
   const retry = { retryInMs: Math.max(Math.min(setback.retryAfterMs ?? 0, 60_000), backoffMs(attempts)) };
-  if (trouble.kind === "unreachable") {
+  if (failure.kind === "unreachable") {
     const patienceMs = endpoint.lastAnswerAt === 0 ? FIRST_CONTACT_PATIENCE_MS : RESTART_PATIENCE_MS;
     if (silentMs > patienceMs && attempts.failures > 1) {
       return { fatal: true, advice: "Check the address, and that the server is running." };

@@ -1,6 +1,6 @@
 import { afterEach, beforeEach, describe, expect, it, vi } from "vitest";
-import { noUsage } from "#core/trial";
-import { Fault, Trouble } from "../fault";
+import { noUsage } from "#core/results/trial";
+import { FailedAttempt, Fault } from "../fault";
 import { Secrets } from "../secrets";
 import type { Reply } from "./exchange";
 import { makeCall } from "./make-call";
@@ -33,7 +33,7 @@ interface Workload {
   concurrency?: number;
 }
 
-/** Runs trials of two calls each, as many at a time as the network has appetite for. */
+/** Runs trials of two calls each, as many at a time as the network has capacity for. */
 async function run(server: Server, { trials, callee = "model", concurrency }: Workload) {
   const host = { endpoint: { baseUrl: "" }, resolveSecret: never, concurrency };
   const network = new Network(host);
@@ -42,7 +42,7 @@ async function run(server: Server, { trials, callee = "model", concurrency }: Wo
   const tally = { calls: 0, refused: 0, retries: 0, peak: 0, seconds: 0, faults: [] as Fault[] };
   let open = 0;
 
-  async function send(abort: AbortSignal): Promise<Reply | Trouble> {
+  async function send(abort: AbortSignal): Promise<Reply | FailedAttempt> {
     const sentAt = performance.now();
     tally.calls += 1;
     tally.peak = Math.max(tally.peak, ++open);
@@ -50,7 +50,7 @@ async function run(server: Server, { trials, callee = "model", concurrency }: Wo
     const answer = await Promise.race([wait(1 + Math.floor(Math.random() * 6)).then(server), aborted]);
     open -= 1;
     if (answer?.status === 429) tally.refused += 1;
-    if (!answer) return new Trouble("timeout", "abandoned");
+    if (!answer) return new FailedAttempt("timeout", "abandoned");
     return { headers: {}, ...answer, text: "", latencyMs: performance.now() - sentAt };
   }
 
@@ -67,7 +67,7 @@ async function run(server: Server, { trials, callee = "model", concurrency }: Wo
           timeoutMs: 60_000,
           send,
           read: ({ status }) =>
-            status === 200 || new Trouble(status === 429 ? "rate_limit" : "server_error", ""),
+            status === 200 || new FailedAttempt(status === 429 ? "rate_limit" : "server_error", ""),
         },
       );
     }
@@ -78,7 +78,7 @@ async function run(server: Server, { trials, callee = "model", concurrency }: Wo
   let underWay = 0;
   function topUp() {
     tally.seconds = (Date.now() - start) / 1000;
-    while (started < trials && underWay < (concurrency ?? (network.appetite() || 4))) {
+    while (started < trials && underWay < (concurrency ?? (network.capacity() || 4))) {
       if (tally.faults.some((fault) => fault.fatal)) return;
       started += 1;
       underWay += 1;

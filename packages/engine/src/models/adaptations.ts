@@ -1,8 +1,8 @@
-import type { AgentTurn, Turn } from "#core/conversation";
-import { isObject, type JsonObject } from "#core/json";
-import type { ModelSettings } from "#core/schema/model";
+import type { ModelSettings } from "#core/agents/model-settings";
+import type { AgentTurn, Turn } from "#core/conversations/conversation";
+import { isObject, type JsonObject } from "#core/data/json";
 import { alternating } from "../chat-messages";
-import type { Trouble } from "../fault";
+import type { FailedAttempt } from "../fault";
 import type { Prompt } from "./model-api";
 
 export type ModelRequest = Prompt & { model: ModelSettings };
@@ -75,13 +75,13 @@ export function adapt(request: ModelRequest, names: ReadonlySet<string>): ModelR
 }
 
 /** The name of a further adaptation that answers this refusal, and that would change the request. */
-export function adaptationFor(trouble: Trouble, request: ModelRequest, names: ReadonlySet<string>) {
+export function adaptationFor(failure: FailedAttempt, request: ModelRequest, names: ReadonlySet<string>) {
   // llama.cpp answers 500 when a chat template refuses, and OpenAI 404 for a model that needs its other API.
-  if (!["rejected", "format", "server_error", "unknown_model"].includes(trouble.kind)) return undefined;
+  if (!["rejected", "format", "server_error", "unknown_model"].includes(failure.kind)) return undefined;
   const sentWith = (...more: string[]) => JSON.stringify(adapt(request, new Set([...names, ...more])));
   return listed.find(
     ([name, { refusal }]) =>
-      (refusal === "format" ? trouble.kind === "format" : refusal.test(trouble.message)) &&
+      (refusal === "format" ? failure.kind === "format" : refusal.test(failure.message)) &&
       sentWith(name) !== sentWith(),
   )?.[0];
 }

@@ -1,6 +1,6 @@
 import type * as z from "zod";
-import type { Turn } from "#core/conversation";
-import type { JsonObject } from "#core/json";
+import type { Turn } from "#core/conversations/conversation";
+import type { JsonObject } from "#core/data/json";
 import type { Caller } from "../calls/caller";
 import { Fault } from "../fault";
 import { askModel, culpritOf, type Player } from "./ask-model";

@@ -1,14 +1,13 @@
-import { MAX_NESTING, nestsDeeperThan, parseJson } from "#core/json";
-import { valueAt } from "#core/path";
-import type { ModelSettings } from "#core/schema/model";
-import type { Variables } from "#core/schema/test";
-import { addTokens } from "#core/tokens";
-import type { Role } from "#core/trial";
+import type { ModelSettings } from "#core/agents/model-settings";
+import { MAX_NESTING, nestsDeeperThan, parseJson, valueAt } from "#core/data/json";
+import type { Role } from "#core/results/trial";
+import { addTokens } from "#core/results/trial";
+import type { Variables } from "#core/tests/schema";
 import type { Caller } from "../calls/caller";
 import { addressOf, exchange, type Reply, webAddress } from "../calls/exchange";
 import { makeCall } from "../calls/make-call";
 import { readErrorBody } from "../error-body";
-import { type Culprit, Fault, type FaultKind, Trouble } from "../fault";
+import { type Culprit, FailedAttempt, Fault, type FaultKind } from "../fault";
 import { adapt, adaptationFor, type ModelRequest } from "./adaptations";
 import { chatCompletions } from "./chat-completions";
 import { classifyError, isBadCall } from "./classify-error";
@@ -91,13 +90,13 @@ async function askAdapted(
   clientModule ??= import("./openai-client");
   const { withClient } = await clientModule;
 
-  function read(reply: Reply): ModelReply | Trouble {
+  function read(reply: Reply): ModelReply | FailedAttempt {
     const value = readModelReply(api, reply, prompt);
-    if (!(value instanceof Trouble)) return value;
+    if (!(value instanceof FailedAttempt)) return value;
     const adaptation = adaptationFor(value, request, adaptations);
-    if (adaptation) return new Trouble("format", value.message, undefined, adaptation);
+    if (adaptation) return new FailedAttempt("format", value.message, undefined, adaptation);
     const remedy = value.kind === "bad_key" ? keyRemedy(caller, model) : remedies[value.kind];
-    return new Trouble(value.kind, value.message, remedy);
+    return new FailedAttempt(value.kind, value.message, remedy);
   }
 
   const { value, latencyMs } = await makeCall(caller, {
@@ -125,7 +124,7 @@ async function askAdapted(
   return { ...value, latencyMs };
 }
 
-function readModelReply(api: ModelApi, { status, text }: Reply, prompt: Prompt): ModelReply | Trouble {
+function readModelReply(api: ModelApi, { status, text }: Reply, prompt: Prompt): ModelReply | FailedAttempt {
   const body = parseJson(text);
   const reply = status < 300 && !nestsDeeperThan(body, MAX_NESTING) ? api.read(body) : undefined;
   if (reply) return reply;
@@ -136,8 +135,8 @@ function readModelReply(api: ModelApi, { status, text }: Reply, prompt: Prompt):
   const failure = status < 300 && typeof inner === "number" ? inner : status;
   const error = readErrorBody(inChoice ? JSON.stringify({ error: inChoice }) : text);
   if (failure < 300 && !isBadCall(error))
-    return new Trouble("unusable", `not a model's reply: ${error.message}`);
-  return new Trouble(
+    return new FailedAttempt("unusable", `not a model's reply: ${error.message}`);
+  return new FailedAttempt(
     classifyError(failure, error, Boolean(prompt.format)),
     `HTTP ${failure} ${error.message}`,
   );

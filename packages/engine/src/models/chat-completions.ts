@@ -1,6 +1,6 @@
 import * as z from "zod";
-import type { ToolCall } from "#core/conversation";
-import { isObject, type JsonObject, textOf } from "#core/json";
+import type { ToolCall } from "#core/conversations/conversation";
+import { isObject, type JsonObject, textOf } from "#core/data/json";
 import { chatMessages } from "../chat-messages";
 import { allTools, type ModelApi, type ModelReply, type ReplyFormat } from "./model-api";
 import {

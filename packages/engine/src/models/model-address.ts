@@ -1,5 +1,5 @@
-import type { ModelSettings } from "#core/schema/model";
-import type { Variables } from "#core/schema/test";
+import type { ModelSettings } from "#core/agents/model-settings";
+import type { Variables } from "#core/tests/schema";
 import type { Caller } from "../calls/caller";
 import { addressOf, webAddress } from "../calls/exchange";
 import { Fault } from "../fault";

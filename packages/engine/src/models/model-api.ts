@@ -1,8 +1,8 @@
 import type { OpenAI } from "openai/client";
-import type { ToolCall, Turn } from "#core/conversation";
-import type { JsonObject } from "#core/json";
-import type { ModelSettings } from "#core/schema/model";
-import type { Tool } from "#core/tool";
+import type { ModelSettings } from "#core/agents/model-settings";
+import type { ToolCall, Turn } from "#core/conversations/conversation";
+import type { JsonObject } from "#core/data/json";
+import type { Tool } from "#core/tools/tool";
 
 export type ReplyFormat = { type: "json_schema"; name: string; schema: JsonObject } | { type: "json_object" };
 

@@ -1,8 +1,8 @@
 import { OpenAI } from "openai/client";
 import type { Reply } from "../calls/exchange";
-import type { Trouble } from "../fault";
+import type { FailedAttempt } from "../fault";
 
-type Outcome = Reply | Trouble;
+type Outcome = Reply | FailedAttempt;
 
 /** Takes one request's JSON to its model. It reaches our `fetch` among the request's `fetchOptions`. */
 class Transport {

@@ -1,6 +1,6 @@
 import { getEventListeners } from "node:events";
 import { expect, it, onTestFinished, vi } from "vitest";
-import { modelSettingsSchema } from "#core/schema/model";
+import { modelSettingsSchema } from "#core/agents/model-settings";
 import { completion, refusal } from "#test/stand-in-model";
 import {
   callsIn,
@@ -97,7 +97,7 @@ it.each([
   [{ status: 400, body: [{ error: { message: "API key not valid." } }] }, /refused the key/],
 ])("stops the run at the first call, naming role, endpoint and remedy (%#)", async (raw, remedy) => {
   const { play, model, engine } = await startEngine({ judge: () => ({ raw }) });
-  expect(engine.appetite()).toBeLessThanOrEqual(4);
+  expect(engine.capacity()).toBeLessThanOrEqual(4);
   const { fatal } = await play(judgedReply);
   expect(fatal).toContain(`The judge's model (wise at ${model.url})`);
   expect(fatal).toMatch(remedy);
@@ -229,7 +229,7 @@ it("sends a user's address through the host's dispatcher, and the host's own end
   const other = await startService(() => hello);
   const { play } = await startEngine(
     {},
-    { host: { dispatcher }, cast: { judge: { model: "x", base_url: other.url } } },
+    { host: { dispatcher }, setup: { judge: { model: "x", base_url: other.url } } },
   );
   const transcript = await play(judgedReply);
   expect(transcript).toMatchObject({ blame: "judge", retries: 0, usage: { agent: { calls: 1 } } });

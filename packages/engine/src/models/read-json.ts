@@ -1,5 +1,5 @@
 import { jsonrepair } from "jsonrepair";
-import { MAX_NESTING, nestsDeeperThan, parseJson } from "#core/json";
+import { MAX_NESTING, nestsDeeperThan, parseJson } from "#core/data/json";
 
 /** Repair takes time that grows faster than the text. */
 const LONGEST_REPAIRED = 50_000;

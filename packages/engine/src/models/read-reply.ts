@@ -1,7 +1,7 @@
 import * as z from "zod";
-import type { JsonObject } from "#core/json";
-import { isFieldOfCall } from "#core/unread/calls";
-import { names, namesCall, snakeCase } from "#core/unread/names";
+import type { JsonObject } from "#core/data/json";
+import { isFieldOfCall } from "#formats/unread/calls";
+import { names, namesCall, snakeCase } from "#formats/unread/names";
 import type { ModelReply } from "./model-api";
 
 // What both wire formats need in order to tell a reply that was read whole from one that was not.

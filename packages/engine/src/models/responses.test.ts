@@ -53,7 +53,7 @@ it("asks a judge for its schema beside the user's own text settings, and asks ag
     base_url: server.url,
     params: { text: { verbosity: "low" } },
   };
-  const { play } = await startEngine({}, { cast: { judge } });
+  const { play } = await startEngine({}, { setup: { judge } });
   expect(await play(judgedReply)).toMatchObject({ status: "passed", retries: 1 });
   expect(server.bodies()[0].text).toMatchObject({
     verbosity: "low",

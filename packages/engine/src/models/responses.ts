@@ -1,7 +1,7 @@
 import type { ResponseInputItem } from "openai/resources/responses/responses";
 import * as z from "zod";
-import type { AgentTurn, Turn } from "#core/conversation";
-import { isObject, textOf } from "#core/json";
+import type { AgentTurn, Turn } from "#core/conversations/conversation";
+import { isObject, textOf } from "#core/data/json";
 import { argumentsText, resultText } from "../chat-messages";
 import { allTools, type ModelApi, type ReplyFormat } from "./model-api";
 import {

@@ -1,11 +1,11 @@
-import { argumentsOf } from "#core/call-arguments";
-import type { ToolCall, ToolResult } from "#core/conversation";
-import type { Variables } from "#core/schema/test";
-import type { Answer, Mock } from "#core/script";
-import { clip } from "#core/wording";
+import type { ToolCall, ToolResult } from "#core/conversations/conversation";
+import type { Variables } from "#core/tests/schema";
+import type { Answer, Mock } from "#core/tests/script";
+import { clip } from "#core/text/wording";
+import { argumentsOf } from "#core/tools/call-arguments";
 import { keepSecrets, variablesOf } from "../assignments";
 import { Fault } from "../fault";
-import { Docket } from "../judge";
+import { JudgeQuestions } from "../judge";
 import type { LiveTrial } from "../live-trial";
 import { badCall } from "./bad-call";
 import { callWebhook } from "./call-webhook";
@@ -46,7 +46,7 @@ const yes: Answer = { verdict: "pass", reason: "", quote: "", cause: "" };
 
 /** The judge is asked only about a mock that would fit if it said yes to everything. */
 async function fits(trial: LiveTrial, mock: Mock, call: ToolCall, variables: Variables): Promise<boolean> {
-  const docket = new Docket();
-  if (!mock.fits(call, variables, (question) => docket.add(question) ?? yes)) return false;
-  return docket.isEmpty || mock.fits(call, variables, await docket.putToJudge(trial));
+  const pending = new JudgeQuestions();
+  if (!mock.fits(call, variables, (question) => pending.add(question) ?? yes)) return false;
+  return pending.isEmpty || mock.fits(call, variables, await pending.putToJudge(trial));
 }

@@ -1,7 +1,7 @@
-import type { ToolResult } from "#core/conversation";
-import { type JsonObject, textOf } from "#core/json";
-import { fillTemplate } from "#core/template";
-import type { ArgumentPlace, Webhook } from "#core/tool";
+import type { ToolResult } from "#core/conversations/conversation";
+import { type JsonObject, textOf } from "#core/data/json";
+import { fillTemplate } from "#core/text/template";
+import type { ArgumentPlace, Webhook } from "#core/tools/tool";
 import { variablesOf } from "../assignments";
 import { exchange, type HttpRequest, webAddress } from "../calls/exchange";
 import { makeCall } from "../calls/make-call";

@@ -69,7 +69,7 @@ function webhook(api: object, more: object = {}) {
 
 const allowing = (tool: object, more: object = {}) => ({
   agent: { tools: [tool], ...more },
-  cast: { allow_real_tools: true },
+  setup: { allow_real_tools: true },
   secrets: { TOKEN: "tool-token-123" },
 });
 

@@ -1,13 +1,13 @@
 import { queryOptions } from "@tanstack/react-query";
 import type * as z from "zod";
-import type { AgentDocument, AgentView } from "#api/schemas/agents";
-import type { ToolDocument, ToolPage } from "#api/schemas/tools";
-import type { agentDocumentSchema } from "#core/elevenlabs/document";
-import type { Problem } from "#core/problem";
-import type { Agent } from "#core/schema/agent";
+import type { Agent } from "#core/agents/schema";
+import type { Problem } from "#core/data/problem";
+import type { agentDocumentSchema } from "#formats/elevenlabs/document";
+import type { AgentDocument, AgentView } from "#service/schemas/agents";
+import type { ToolDocument, ToolPage } from "#service/schemas/tools";
 import { request, requestPages } from "../api/client";
+import type { Binding } from "../form/binding";
 import { needs } from "../form/dialogs";
-import type { Place } from "../form/place";
 import { nameOfTool } from "./tool-forms";
 
 type WireConfig = z.infer<typeof agentDocumentSchema>["conversation_config"];
@@ -68,10 +68,10 @@ export const sharedToolsQuery = queryOptions({
   },
 });
 
-export const wireAgentIn = (document: Place<Document>) =>
+export const wireAgentIn = (document: Binding<Document>) =>
   document.at("conversation_config").or({}).at("agent").or({});
 
-export const attachedTestsIn = (document: Place<Document>) =>
+export const attachedTestsIn = (document: Binding<Document>) =>
   document.at("platform_settings").or({}).at("testing").or({}).at("attached_tests").or([]);
 
 export const under = (start: Problem["path"], problems: Problem[]) =>

@@ -1,11 +1,11 @@
 import { useMutation, useQuery, useQueryClient } from "@tanstack/react-query";
 import { Link, useNavigate } from "@tanstack/react-router";
 import { useState } from "react";
-import type { Problem } from "#core/problem";
+import type { Problem } from "#core/data/problem";
 import { useCanWrite } from "../api/session";
+import { Binding } from "../form/binding";
 import { isSame, Overtaken, useDraft, withEdits } from "../form/drafts";
 import { FormFields } from "../form/frames";
-import { Place } from "../form/place";
 import { inPlainWords } from "../form/plain-words";
 import { OvertakenNotice, SaveBar } from "../form/save-bar";
 import { hasUnread, unlessUnread } from "../form/typed";
@@ -31,8 +31,8 @@ import {
   typeLabels,
 } from "./agent-document";
 import { EnvironmentsTab, SetupTab } from "./agent-form";
-import type { AgentTab } from "./routes";
 import { Refusal, saveAgent } from "./save-agent";
+import type { AgentTab } from "./tabs";
 import { TestsTab } from "./tests-tab";
 import { ToolsTab, toolboxOf } from "./tools-tab";
 import { VersionsTab } from "./versions-tab";
@@ -137,7 +137,7 @@ export function AgentEditor({
     toast(`Version ${number} is in the editor. Save it to put it to use.`);
   }
 
-  const edits = new Place(value, change, [
+  const edits = new Binding(value, change, [
     ...(draft.hasTried ? blanks : []),
     ...(save.error instanceof Refusal ? save.error.problems : []),
   ]);

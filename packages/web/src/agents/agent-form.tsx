@@ -1,7 +1,7 @@
-import type { AgentOf } from "#core/schema/agent";
+import type { AgentOf } from "#core/agents/schema";
+import { type Binding, filled, text } from "../form/binding";
 import { WordsField } from "../form/fields";
 import { FormFields } from "../form/frames";
-import { filled, type Place, text } from "../form/place";
 import { Segmented, TextField } from "../ui/field";
 import { Columns } from "../ui/layout";
 import { type Document, type Edits, typeLabels, wireAgentIn } from "./agent-document";
@@ -18,7 +18,7 @@ export const blankAgents: { openai: AgentOf<"openai">; http: AgentOf<"http"> } =
 const kinds = (["openai", "http"] as const).map((value) => ({ value, label: typeLabels[value] ?? value }));
 
 /** Each kind keeps what was typed for it while the other is looked at. */
-function KindField({ edits }: { edits: Place<Edits> }) {
+function KindField({ edits }: { edits: Binding<Edits> }) {
   const { document, otherKind } = edits.value;
   const { agent } = document;
   if (!agent) return null;
@@ -37,7 +37,7 @@ function KindField({ edits }: { edits: Place<Edits> }) {
   );
 }
 
-export function SetupTab({ edits, isNew }: { edits: Place<Edits>; isNew: boolean }) {
+export function SetupTab({ edits, isNew }: { edits: Binding<Edits>; isNew: boolean }) {
   const document = edits.at("document");
   const place = document.at("agent");
   const agent = place.value;
@@ -58,7 +58,7 @@ export function SetupTab({ edits, isNew }: { edits: Place<Edits>; isNew: boolean
   );
 }
 
-export function EnvironmentsTab({ document }: { document: Place<Document> }) {
+export function EnvironmentsTab({ document }: { document: Binding<Document> }) {
   const place = document.at("agent");
   const agent = place.value;
   if (!agent) return <EnvironmentVariables />;

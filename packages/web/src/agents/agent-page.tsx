@@ -4,7 +4,7 @@ import { LoadedPage, WritersPage } from "../form/pages";
 import { agentQuery, sharedToolsQuery } from "./agent-document";
 import { AgentEditor } from "./agent-editor";
 import { blankAgents } from "./agent-form";
-import type { AgentTab } from "./routes";
+import type { AgentTab } from "./tabs";
 
 function useTab(path: "/agents/$agentId" | "/agents/new") {
   const route = getRouteApi(path);

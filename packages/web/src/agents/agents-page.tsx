@@ -1,8 +1,8 @@
 import { useQuery, useQueryClient } from "@tanstack/react-query";
 import { getRouteApi, Link } from "@tanstack/react-router";
 import { Bot, Plus, SearchX, Upload } from "lucide-react";
-import type { AgentSummary } from "#api/schemas/agents";
-import { isObject, parseJson } from "#core/json";
+import { isObject, parseJson } from "#core/data/json";
+import type { AgentSummary } from "#service/schemas/agents";
 import { agentListQuery } from "../api/agent-list";
 import { request } from "../api/client";
 import { FormDialog, useDialog } from "../form/dialogs";

@@ -1,10 +1,10 @@
 import { useQuery, useQueryClient } from "@tanstack/react-query";
 import { Layers, Plus } from "lucide-react";
-import type { VariableDocument, VariablePage, VariableView } from "#api/schemas/variables";
+import type { VariableDocument, VariablePage, VariableView } from "#service/schemas/variables";
 import { request, requestPages } from "../api/client";
+import { text } from "../form/binding";
 import { FormDialog, needs, useDialog } from "../form/dialogs";
 import { Writable } from "../form/frames";
-import { text } from "../form/place";
 import { RecordField } from "../form/record-field";
 import { actionsColumn } from "../form/row-actions";
 import { SecretSelect, secretIn } from "../form/secret-fields";

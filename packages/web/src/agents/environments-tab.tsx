@@ -1,9 +1,9 @@
 import { Layers, Plus } from "lucide-react";
 import type { ReactNode } from "react";
-import type { AgentOf } from "#core/schema/agent";
+import type { AgentOf } from "#core/agents/schema";
+import { type Binding, filled, optionalText, without } from "../form/binding";
 import { useDialog } from "../form/dialogs";
 import { Box, Writable } from "../form/frames";
-import { filled, optionalText, type Place, without } from "../form/place";
 import { HeadersField, VariablesField } from "../form/secret-fields";
 import { Button } from "../ui/button";
 import { TextArea, TextField } from "../ui/field";
@@ -14,9 +14,9 @@ import { EndpointFields } from "./prompt-fields";
 const SAME = "As in production";
 
 interface ListProps<Override> {
-  place: Place<Record<string, Override>>;
+  place: Binding<Record<string, Override>>;
   blank: NoInfer<Override>;
-  children(override: Place<Override>): ReactNode;
+  children(override: Binding<Override>): ReactNode;
 }
 
 function Environments<Override>({ place, blank, children }: ListProps<Override>) {
@@ -69,7 +69,7 @@ function Environments<Override>({ place, blank, children }: ListProps<Override>)
   );
 }
 
-export function ModelEnvironments({ agent }: { agent: Place<AgentOf<"openai">> }) {
+export function ModelEnvironments({ agent }: { agent: Binding<AgentOf<"openai">> }) {
   return (
     <Environments place={filled(agent.at("environments"), {})} blank={{}}>
       {(override) => (
@@ -89,7 +89,7 @@ export function ModelEnvironments({ agent }: { agent: Place<AgentOf<"openai">> }
   );
 }
 
-export function ServiceEnvironments({ agent }: { agent: Place<AgentOf<"http">> }) {
+export function ServiceEnvironments({ agent }: { agent: Binding<AgentOf<"http">> }) {
   return (
     <Environments place={filled(agent.at("environments"), {})} blank={{}}>
       {(override) => (

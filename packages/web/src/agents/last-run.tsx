@@ -1,6 +1,6 @@
 import { useQuery } from "@tanstack/react-query";
 import { Link } from "@tanstack/react-router";
-import type { RunPage } from "#api/schemas/runs";
+import type { RunPage } from "#service/schemas/runs";
 import { request } from "../api/client";
 import { Verdict } from "../ui/badge";
 

@@ -1,9 +1,9 @@
 import { useState } from "react";
-import { isObject, type JsonObject, textOf } from "#core/json";
+import { isObject, type JsonObject, textOf } from "#core/data/json";
 import { propertiesOf, requiredOf } from "#core/tools/read-parameters";
+import { Binding, without } from "../form/binding";
 import { ValueField, WordsField } from "../form/fields";
 import { AddButton, Group, Line, Short } from "../form/frames";
-import { Place, without } from "../form/place";
 import { type NamedRow, useNamedRows } from "../form/record-field";
 import { valueOfText } from "../form/typed";
 import { Checkbox, Select, TextField } from "../ui/field";
@@ -32,12 +32,12 @@ const sources = [
   { value: "constant_value", label: "Fixed" },
 ] as const;
 
-const words = (place: Place<JsonObject>, key: string) => ({
+const words = (place: Binding<JsonObject>, key: string) => ({
   value: textOf(place.value[key] ?? ""),
   onChange: (typed: string) => place.at(key).set(typed || undefined),
 });
 
-function TypeSelect({ place, label }: { place: Place<JsonObject>; label: string }) {
+function TypeSelect({ place, label }: { place: Binding<JsonObject>; label: string }) {
   const { type, enum: choices, items, properties } = place.value;
   const value = Array.isArray(choices) && type === "string" ? "choice" : textOf(type ?? "any");
   // JSON Schema has more types than the list, such as ["string", "null"].
@@ -56,7 +56,7 @@ function TypeSelect({ place, label }: { place: Place<JsonObject>; label: string 
 }
 
 /** What a type needs besides its name: its choices, its items or its fields. */
-function Shape({ place, name }: { place: Place<JsonObject>; name: string }) {
+function Shape({ place, name }: { place: Binding<JsonObject>; name: string }) {
   const { type, enum: choices, items } = place.value;
   if (Array.isArray(choices)) {
     const read = (listed: string[]) =>
@@ -87,7 +87,7 @@ function Shape({ place, name }: { place: Place<JsonObject>; name: string }) {
 }
 
 /** ElevenLabs' tools can fill a parameter themselves, and keep it from the model. */
-function FilledBy({ place, name }: { place: Place<JsonObject>; name: string }) {
+function FilledBy({ place, name }: { place: Binding<JsonObject>; name: string }) {
   const { dynamic_variable: variable, constant_value: constant } = place.value;
   const [picked, setPicked] = useState<(typeof sources)[number]["value"]>("description");
   const source = variable ? "dynamic_variable" : (constant ?? "") !== "" ? "constant_value" : picked;
@@ -128,7 +128,7 @@ function FilledBy({ place, name }: { place: Place<JsonObject>; name: string }) {
   );
 }
 
-function Description({ place, name }: { place: Place<JsonObject>; name: string }) {
+function Description({ place, name }: { place: Binding<JsonObject>; name: string }) {
   return (
     <TextField
       label={`Description of ${name}`}
@@ -180,7 +180,7 @@ interface ParametersProps extends Abilities {
   label: string;
   noun?: string;
   /** A JSON Schema of an object. */
-  place: Place<JsonObject>;
+  place: Binding<JsonObject>;
 }
 
 export function ParametersField({ label, noun = "parameter", place, ...abilities }: ParametersProps) {
@@ -203,7 +203,7 @@ export function ParametersField({ label, noun = "parameter", place, ...abilities
       required: all.filter(([, { isRequired }]) => isRequired).map(([name]) => name),
     });
   }
-  const { rows, add } = useNamedRows(new Place(Object.fromEntries(read), write), {
+  const { rows, add } = useNamedRows(new Binding(Object.fromEntries(read), write), {
     schema: { type: "string" },
     isRequired: true,
   });

@@ -1,10 +1,10 @@
 import type { ReactNode } from "react";
-import type { AgentOf } from "#core/schema/agent";
-import type { Variables } from "#core/schema/test";
-import { variableNames } from "#core/template";
+import type { AgentOf } from "#core/agents/schema";
+import type { Variables } from "#core/tests/schema";
+import { variableNames } from "#core/text/template";
+import { type Binding, filled, type Optional, optionalText, text, without } from "../form/binding";
 import { NumberField, SuggestField, ValueField } from "../form/fields";
 import { Fold } from "../form/frames";
-import { filled, type Optional, optionalText, type Place, text, without } from "../form/place";
 import { RecordField } from "../form/record-field";
 import { HeadersField, SecretSelect, secretIn, VariablesField } from "../form/secret-fields";
 import { Select, TextArea, TextField } from "../ui/field";
@@ -41,7 +41,7 @@ function PromptSection({ prompt, greeting }: Record<"prompt" | "greeting", Optio
 }
 
 /** `texts` are where variables may be used. */
-export function DefaultsSection({ place, texts }: { place: Place<Variables>; texts: unknown[] }) {
+export function DefaultsSection({ place, texts }: { place: Binding<Variables>; texts: unknown[] }) {
   const used = variableNames(texts.join("\n")).filter((name) => !name.startsWith("system__"));
   return (
     <Section
@@ -90,7 +90,7 @@ function ModelSection({
 type Endpoint = Pick<AgentOf<"openai">, "base_url" | "api_key">;
 
 export function EndpointFields<Settings extends Endpoint>(props: {
-  place: Place<Settings>;
+  place: Binding<Settings>;
   otherwise: string;
 }) {
   const { place: settings, otherwise } = props;
@@ -128,7 +128,7 @@ export function TimeoutField({ place, usual }: { place: Optional<number>; usual?
   );
 }
 
-export function ModelAgentFields({ agent }: { agent: Place<AgentOf<"openai">> }) {
+export function ModelAgentFields({ agent }: { agent: Binding<AgentOf<"openai">> }) {
   const { prompt, first_message, base_url, api } = agent.value;
   const params = filled(agent.at("params"), {});
   const { temperature } = params.value;
@@ -177,7 +177,7 @@ export function ModelAgentFields({ agent }: { agent: Place<AgentOf<"openai">> })
   );
 }
 
-export function WireAgentFields({ agent }: { agent: Place<WireAgent> }) {
+export function WireAgentFields({ agent }: { agent: Binding<WireAgent> }) {
   const prompt = agent.at("prompt").or({});
   const custom = prompt.at("custom_llm").or({ url: "" });
   const key = custom.at("api_key");

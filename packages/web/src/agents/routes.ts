@@ -1,14 +1,8 @@
 import { createRoute, lazyRouteComponent } from "@tanstack/react-router";
 import { rootRoute, searchText } from "../shell/root-route";
+import { readTab } from "./tabs";
 
 const getParentRoute = () => rootRoute;
-
-const tabs = ["setup", "tools", "environments", "tests", "versions", "results"] as const;
-export type AgentTab = (typeof tabs)[number];
-
-const readTab = ({ tab }: Record<string, unknown>): { tab?: AgentTab } => ({
-  tab: tabs.find((one) => one === tab),
-});
 
 export const agentRoutes = [
   createRoute({

@@ -1,4 +1,4 @@
-import type { Problem } from "#core/problem";
+import type { Problem } from "#core/data/problem";
 import { request } from "../api/client";
 import { problemsOf } from "../form/dialogs";
 import { type Edits, under } from "./agent-document";

@@ -1,7 +1,7 @@
-import type { AgentOf } from "#core/schema/agent";
+import type { AgentOf } from "#core/agents/schema";
+import { type Binding, filled, optionalText, text } from "../form/binding";
 import { ValueField } from "../form/fields";
 import { Fold } from "../form/frames";
-import { filled, optionalText, type Place, text } from "../form/place";
 import { RecordField } from "../form/record-field";
 import { HeadersField } from "../form/secret-fields";
 import { Select, TextField } from "../ui/field";
@@ -39,7 +39,7 @@ const replyParts = [
 ] as const;
 
 /** An agent that answers at a URL. */
-export function ServiceFields({ agent }: { agent: Place<AgentOf<"http">> }) {
+export function ServiceFields({ agent }: { agent: Binding<AgentOf<"http">> }) {
   const { url, tool_calls: handling = "hidden", request, response, first_message } = agent.value;
   const reply = agent.at("response").or({});
   return (

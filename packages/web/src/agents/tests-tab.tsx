@@ -1,8 +1,8 @@
 import { useQuery } from "@tanstack/react-query";
 import { FlaskConical, Paperclip, X } from "lucide-react";
+import type { Binding } from "../form/binding";
 import { FormDialog, useDialog } from "../form/dialogs";
 import { Writable } from "../form/frames";
-import type { Place } from "../form/place";
 import { historyQuery, RecentResults } from "../history/recent";
 import { type Library, libraryQuery } from "../tests/library";
 import { EntryLink, kindOf } from "../tests/library-table";
@@ -14,7 +14,7 @@ import { Empty, Loaded } from "../ui/state";
 import { type Column, Table } from "../ui/table";
 import { attachedTestsIn, type Document } from "./agent-document";
 
-export function TestsTab({ document }: { document: Place<Document> }) {
+export function TestsTab({ document }: { document: Binding<Document> }) {
   const { dialog, open } = useDialog();
   const history = useQuery(historyQuery).data;
   const query = useQuery(libraryQuery);

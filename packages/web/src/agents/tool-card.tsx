@@ -1,11 +1,11 @@
 import { Trash2 } from "lucide-react";
-import type { ToolDocument } from "#api/schemas/tools";
-import { counted } from "#core/formats/wording";
-import { isObject, type JsonObject } from "#core/json";
-import type { ToolConfig } from "#core/schema/tool";
+import { isObject, type JsonObject } from "#core/data/json";
+import { counted } from "#core/text/wording";
 import { propertiesOf } from "#core/tools/read-parameters";
+import type { ToolConfig } from "#core/tools/schema";
+import type { ToolDocument } from "#service/schemas/tools";
+import { type Binding, filled, flag, optionalText, text } from "../form/binding";
 import { Fold, Line, Short, Writable } from "../form/frames";
-import { filled, flag, optionalText, type Place, text } from "../form/place";
 import { HeadersField } from "../form/secret-fields";
 import { OwnMocks, WireMocks } from "../tests/editor/mock-list";
 import { Badge } from "../ui/badge";
@@ -33,9 +33,9 @@ const methods = (["GET", "POST", "PUT", "PATCH", "DELETE"] as const).map((value)
 const objectSchema = (written: ToolConfig["parameters"]): JsonObject =>
   isObject(written) ? written : { properties: written };
 
-const asSchema = (place: Place<ToolConfig["parameters"]>) => place.narrowed(objectSchema(place.value));
+const asSchema = (place: Binding<ToolConfig["parameters"]>) => place.narrowed(objectSchema(place.value));
 
-function WebhookFields({ api }: { api: Place<Api> }) {
+function WebhookFields({ api }: { api: Binding<Api> }) {
   const { url, method, request_body_schema: body } = api.value;
   const path = api.at("path_params_schema");
   const inPath = path.as<JsonObject>({ properties: path.value }, ({ properties }) =>
@@ -79,7 +79,7 @@ function argumentsOf({ parameters, api_schema: api }: ToolConfig): JsonObject {
 }
 
 export interface ToolEntry {
-  place: Place<ToolDocument>;
+  place: Binding<ToolDocument>;
   /** It is a document of its own, which other agents may use. */
   isShared?: boolean;
   /** Where it is written, there is no room for mocks. */

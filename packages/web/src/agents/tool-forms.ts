@@ -1,8 +1,8 @@
 import type * as z from "zod";
-import type { ToolDocument } from "#api/schemas/tools";
-import { isObject } from "#core/json";
-import type { functionToolSchema, ToolConfig, ToolSpec } from "#core/schema/tool";
-import { Place } from "../form/place";
+import { isObject } from "#core/data/json";
+import type { functionToolSchema, ToolConfig, ToolSpec } from "#core/tools/schema";
+import type { ToolDocument } from "#service/schemas/tools";
+import { Binding } from "../form/binding";
 
 type FunctionTool = z.infer<typeof functionToolSchema>;
 
@@ -29,18 +29,18 @@ function asWritten(tool: ToolDocument, original: ToolSpec): ToolSpec {
 }
 
 /** A problem's path may follow any of the forms, so each is brought to the stored one. */
-export function storedPlace(place: Place<ToolSpec>): Place<ToolDocument> {
+export function storedPlace(place: Binding<ToolSpec>): Binding<ToolDocument> {
   return withToolPaths(place.as(asStored(place.value), (tool) => asWritten(tool, place.value)));
 }
 
-export function withToolPaths({ value, set, problems }: Place<ToolDocument>): Place<ToolDocument> {
+export function withToolPaths({ value, set, problems }: Binding<ToolDocument>): Binding<ToolDocument> {
   const moved = problems.map(({ path, message }) => {
     const [first, ...rest] = path;
     if (first === undefined || ["tool_config", "mocks", "response_mocks"].includes(String(first)))
       return { path, message };
     return { path: ["tool_config", ...(first === "function" ? rest : path)], message };
   });
-  return new Place(value, set, moved);
+  return new Binding(value, set, moved);
 }
 
 export function nameOfTool(spec: ToolSpec): { name: string; url?: string } {

@@ -1,11 +1,11 @@
 import { Plus, Wrench } from "lucide-react";
-import type { ToolDocument } from "#api/schemas/tools";
-import type { ToolConfig, ToolSpec } from "#core/schema/tool";
+import type { ToolConfig, ToolSpec } from "#core/tools/schema";
+import type { ToolDocument } from "#service/schemas/tools";
+import { append, Binding, filled, itemsOf, without } from "../form/binding";
 import { useDialog } from "../form/dialogs";
 import { isSame } from "../form/drafts";
 import { thenFocusNew, Writable } from "../form/frames";
 import { newId } from "../form/new-id";
-import { append, filled, itemsOf, Place, without } from "../form/place";
 import { Button } from "../ui/button";
 import { FieldError } from "../ui/field";
 import { Section, Stack } from "../ui/layout";
@@ -36,7 +36,7 @@ interface Toolbox {
   others: { name: string; add(): void }[];
 }
 
-function ownToolbox(tools: Place<ToolSpec[]>): Toolbox {
+function ownToolbox(tools: Binding<ToolSpec[]>): Toolbox {
   return {
     entries: itemsOf(tools).map(({ place, remove }) => ({ place: storedPlace(place), remove })),
     error: tools.ownError,
@@ -48,8 +48,8 @@ function ownToolbox(tools: Place<ToolSpec[]>): Toolbox {
 }
 
 /** ElevenLabs lists tools by id, by kind and inline, and the inline list may repeat the other two. */
-function wireToolbox(edits: Place<Edits>, shared: Shared): Toolbox {
-  const promptIn = (place: Place<Edits>) => wireAgentIn(place.at("document")).at("prompt").or({});
+function wireToolbox(edits: Binding<Edits>, shared: Shared): Toolbox {
+  const promptIn = (place: Binding<Edits>) => wireAgentIn(place.at("document")).at("prompt").or({});
   const prompt = promptIn(edits);
   const { tool_ids: listed, built_in_tools: builtIns, tools: inline } = prompt.value;
   const ids = listed ?? [];
@@ -60,7 +60,7 @@ function wireToolbox(edits: Place<Edits>, shared: Shared): Toolbox {
     tools: inline?.filter((copy) => copy.name !== name),
   });
   const setBoth = (tools: Shared, changed: typeof prompt.value) =>
-    promptIn(new Place({ ...edits.value, tools }, edits.set)).set(changed);
+    promptIn(new Binding({ ...edits.value, tools }, edits.set)).set(changed);
 
   function sharedEntry(id: string, tool: ToolDocument): ToolEntry {
     const [rest, { name }] = [without(edits.value.tools, id), tool.tool_config];
@@ -72,7 +72,7 @@ function wireToolbox(edits: Place<Edits>, shared: Shared): Toolbox {
     const remove = () =>
       setBoth(rest, { ...withoutCopy(name), tool_ids: ids.filter((other) => other !== id) });
     return {
-      place: withToolPaths(new Place(tool, set, edits.at("tools").problemsAt(id))),
+      place: withToolPaths(new Binding(tool, set, edits.at("tools").problemsAt(id))),
       isShared: true,
       remove,
     };
@@ -82,7 +82,7 @@ function wireToolbox(edits: Place<Edits>, shared: Shared): Toolbox {
     set: (config: ToolConfig) => void,
     remove: () => void,
   ): ToolEntry => ({
-    place: new Place({ tool_config }, (tool) => set(tool.tool_config)),
+    place: new Binding({ tool_config }, (tool) => set(tool.tool_config)),
     isBare: true,
     remove,
   });
@@ -134,7 +134,7 @@ function wireToolbox(edits: Place<Edits>, shared: Shared): Toolbox {
   };
 }
 
-export function toolboxOf(edits: Place<Edits>, shared: Shared): Toolbox {
+export function toolboxOf(edits: Binding<Edits>, shared: Shared): Toolbox {
   const place = edits.at("document").at("agent");
   return place.value
     ? ownToolbox(filled(place.narrowed(place.value).at("tools"), []))

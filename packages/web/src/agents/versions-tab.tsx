@@ -1,9 +1,9 @@
 import { useQuery } from "@tanstack/react-query";
 import { ChevronDown, ChevronRight, Undo2 } from "lucide-react";
 import { useState } from "react";
-import type { BranchDetail, BranchView, VersionView } from "#api/schemas/agents";
-import type { SettingChange } from "#core/compare/comparison";
-import { isObject } from "#core/json";
+import type { SettingChange } from "#core/comparisons/comparison";
+import { isObject } from "#core/data/json";
+import type { BranchDetail, BranchView, VersionView } from "#service/schemas/agents";
 import { request } from "../api/client";
 import { SettingDiff } from "../compare/setting-changes";
 import { isSame } from "../form/drafts";

@@ -1,5 +1,5 @@
 import { queryOptions } from "@tanstack/react-query";
-import type { AgentPage } from "#api/schemas/agents";
+import type { AgentPage } from "#service/schemas/agents";
 import { requestPages } from "./client";
 
 export const agentListQuery = queryOptions({

@@ -1,4 +1,4 @@
-import type { ErrorBody } from "#api/api-error";
+import type { ErrorBody } from "#api/error-response";
 
 export type Path = (string | number)[];
 

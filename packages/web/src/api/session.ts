@@ -1,5 +1,5 @@
 import { queryOptions, useQuery } from "@tanstack/react-query";
-import type { ApiKey } from "#api/access/keys";
+import type { ApiKey } from "#service/access/keys";
 import { RequestError, request } from "./client";
 
 export interface Session {

@@ -1,5 +1,5 @@
 import { CircleHelp, Equal, TrendingDown, TrendingUp } from "lucide-react";
-import type { ChangeVerdict } from "#core/compare/comparison";
+import type { ChangeVerdict } from "#core/comparisons/comparison";
 import type { StatusLook } from "../ui/badge";
 
 export const changeLooks: Record<ChangeVerdict, StatusLook> = {

@@ -1,9 +1,9 @@
 import { useQuery } from "@tanstack/react-query";
 import { getRouteApi, Link, Navigate } from "@tanstack/react-router";
 import { ArrowLeftRight, GitCompareArrows } from "lucide-react";
-import type { ComparisonPage } from "#api/schemas/findings";
-import type { RunSummary } from "#api/schemas/runs";
-import { percent } from "#core/formats/wording";
+import { percent } from "#core/text/wording";
+import type { ComparisonPage } from "#service/schemas/findings";
+import type { RunSummary } from "#service/schemas/runs";
 import { requestPages } from "../api/client";
 import { recentRunsQuery, runQuery } from "../runs/queries";
 import { IconButton } from "../ui/button";

@@ -1,8 +1,9 @@
 import { ArrowRight } from "lucide-react";
-import type { ClusterChange, ComparedRun, Comparison } from "#core/compare/comparison";
-import { comparisonFacts, comparisonReason, signed } from "#core/formats/comparison-wording";
-import { counted, duration, grouped, percent } from "#core/formats/wording";
-import { totalTokens } from "#core/tokens";
+import type { ClusterChange, ComparedRun, Comparison } from "#core/comparisons/comparison";
+import { totalTokens } from "#core/results/trial";
+import { counted, grouped, percent } from "#core/text/wording";
+import { comparisonFacts, comparisonReason, signed } from "#formats/reports/comparison-wording";
+import { duration } from "#formats/reports/wording";
 import { IntervalPlot } from "../results/interval";
 import { useFirstFew } from "../results/trial-links";
 import { type Figure, VerdictPanel } from "../results/verdict-panel";

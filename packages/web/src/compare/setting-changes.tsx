@@ -1,6 +1,6 @@
 import { useMemo, useState } from "react";
-import type { SettingChange } from "#core/compare/comparison";
-import { counted } from "#core/formats/wording";
+import type { SettingChange } from "#core/comparisons/comparison";
+import { counted } from "#core/text/wording";
 import styles from "./compare.module.css";
 import { type DiffLine, diffLines } from "./diff-lines";
 

@@ -1,8 +1,9 @@
 import { Equal } from "lucide-react";
 import { useMemo, useState } from "react";
-import { fellUnnamed, type Side, type TestComparison } from "#core/compare/comparison";
-import { changeFigures, isNotable, testVerdictWord } from "#core/formats/comparison-wording";
-import { grouped, score } from "#core/formats/wording";
+import { fellUnnamed, type Side, type TestComparison } from "#core/comparisons/comparison";
+import { grouped } from "#core/text/wording";
+import { changeFigures, isNotable, testVerdictWord } from "#formats/reports/comparison-wording";
+import { score } from "#formats/reports/wording";
 import { IntervalPlot } from "../results/interval";
 import { TestName } from "../results/test-name";
 import { Badge, RateBadge, type StatusLook } from "../ui/badge";

@@ -1,10 +1,10 @@
 import { useQuery, useQueryClient } from "@tanstack/react-query";
 import { getRouteApi, Link } from "@tanstack/react-router";
 import { FlaskConical, Trash2 } from "lucide-react";
-import type { StoredConversation } from "#api/conversations/documents";
-import type { Turn } from "#core/conversation";
-import { counted, duration } from "#core/formats/wording";
-import { clip } from "#core/wording";
+import type { Turn } from "#core/conversations/conversation";
+import { clip, counted } from "#core/text/wording";
+import { duration } from "#formats/reports/wording";
+import type { StoredConversation } from "#service/conversations/documents";
 import { request } from "../api/client";
 import { useDialog } from "../form/dialogs";
 import { Writable } from "../form/frames";

@@ -1,7 +1,7 @@
 import { getRouteApi, Link } from "@tanstack/react-router";
 import { MessagesSquare, SearchX, Upload } from "lucide-react";
-import type { ConversationSummary } from "#api/conversations/documents";
-import { grouped } from "#core/formats/wording";
+import { grouped } from "#core/text/wording";
+import type { ConversationSummary } from "#service/conversations/documents";
 import { useDialog } from "../form/dialogs";
 import { Writable } from "../form/frames";
 import { usePaged } from "../form/paged";

@@ -1,8 +1,8 @@
 import { useNavigate } from "@tanstack/react-router";
-import type { Turn } from "#core/conversation";
-import { callsOf, testableTurns, usualType } from "#core/import/make-test";
-import type { Test, TestType } from "#core/schema/test";
-import { clip } from "#core/wording";
+import type { Turn } from "#core/conversations/conversation";
+import type { Test, TestType } from "#core/tests/schema";
+import { clip } from "#core/text/wording";
+import { callsOf, testableTurns, usualType } from "#formats/made-tests/make-test";
 import { request } from "../api/client";
 import { FormDialog } from "../form/dialogs";
 import { storeDraft } from "../form/drafts";

@@ -1,11 +1,11 @@
 import { useQueryClient } from "@tanstack/react-query";
 import { useNavigate } from "@tanstack/react-router";
-import type { ConversationSummary } from "#api/conversations/documents";
-import { counted, grouped } from "#core/formats/wording";
+import { counted, grouped } from "#core/text/wording";
+import type { ConversationSummary } from "#service/conversations/documents";
 import { request } from "../api/client";
+import { text } from "../form/binding";
 import { FormDialog } from "../form/dialogs";
 import { FileField } from "../form/file-field";
-import { text } from "../form/place";
 import { TextArea } from "../ui/field";
 import { toast } from "../ui/toast";
 

@@ -1,25 +1,24 @@
 import { useState } from "react";
-import { asValue } from "#core/import/json-text";
-import { isObject, type JsonObject, textOf } from "#core/json";
-import { valueAt } from "#core/path";
+import { isObject, type JsonObject, textOf, valueAt } from "#core/data/json";
+import { asValue } from "#formats/made-tests/json-text";
 import { Button } from "../ui/button";
 import { TextArea } from "../ui/field";
+import type { Binding } from "./binding";
 import { ValueField } from "./fields";
 import styles from "./form.module.css";
 import { Group, Writable } from "./frames";
-import type { Place } from "./place";
 import { RecordField } from "./record-field";
 import { useTyped, valueOfText } from "./typed";
 
 /** For JSON that a document keeps as text. */
-export const asData = (place: Place<string>) => place.as(asValue(place.value), textOf);
+export const asData = (place: Binding<string>) => place.as(asValue(place.value), textOf);
 
 const isFlat = (value: unknown) =>
   isObject(value) && Object.values(value).every((part) => typeof part !== "object" || part === null);
 
 interface DataProps {
   label: string;
-  place: Place<unknown>;
+  place: Binding<unknown>;
   /** The JSON Schema that its fields follow, if one is known. */
   schema?: JsonObject;
 }

@@ -1,11 +1,11 @@
 import { useMutation } from "@tanstack/react-query";
 import { type ComponentProps, type ReactNode, useState } from "react";
-import type { Problem } from "#core/problem";
+import type { Problem } from "#core/data/problem";
 import { RequestError } from "../api/client";
 import { Dialog } from "../ui/dialog";
 import { TextField } from "../ui/field";
 import { Notice } from "../ui/state";
-import { Place, text } from "./place";
+import { Binding, text } from "./binding";
 import { inPlainWords } from "./plain-words";
 import { hasUnread } from "./typed";
 
@@ -20,7 +20,7 @@ interface FormDialogProps<Value> extends Omit<ComponentProps<typeof Dialog>, "ac
   blanks?(value: Value): Problem[];
   /** The dialog closes when this succeeds. */
   onSubmit(value: Value): unknown;
-  children?(form: Place<Value>): ReactNode;
+  children?(form: Binding<Value>): ReactNode;
 }
 
 /** A small form. An error stands beside the field of `initial` that it names, or else at the end. */
@@ -39,7 +39,7 @@ export function FormDialog<Value extends object>(props: FormDialogProps<Value>) 
     setValue(changed);
     if (submit.isError) submit.reset();
   }
-  const form = new Place(value, change, hasTried ? [...missing, ...refused] : []);
+  const form = new Binding(value, change, hasTried ? [...missing, ...refused] : []);
   const rest = refused.length > 0 ? form.errorApartFrom(...Object.keys(initial)) : submit.error?.message;
   function send() {
     setTried(true);

@@ -1,9 +1,9 @@
 import { useState } from "react";
-import { canonicalJson, isObject } from "#core/json";
+import { canonicalJson, isObject } from "#core/data/json";
 import { toastError } from "../ui/toast";
 import { goToFirstError } from "./typed";
 
-export interface Draft<Value> {
+export interface UnsavedEdit<Value> {
   value: Value;
   /** What was saved when the editing began. */
   base?: Value;
@@ -13,13 +13,13 @@ export interface Draft<Value> {
 
 const PREFIX = "rehearse.draft.";
 
-export function readDraft<Value>(name: string): Draft<Value> | undefined {
+export function readDraft<Value>(name: string): UnsavedEdit<Value> | undefined {
   return JSON.parse(localStorage.getItem(PREFIX + name) ?? "null") ?? undefined;
 }
 
 export const dropDraft = (name: string) => localStorage.removeItem(PREFIX + name);
 
-export function storeDraft<Value>(name: string, draft: Draft<Value>): void {
+export function storeDraft<Value>(name: string, draft: UnsavedEdit<Value>): void {
   localStorage.setItem(PREFIX + name, JSON.stringify(draft));
 }
 
@@ -70,7 +70,7 @@ export function useDraft<Value>(name: string, saved: Value) {
       setKept(false);
     }
   }
-  function typedSince(sent: Value): Draft<Value> | undefined {
+  function typedSince(sent: Value): UnsavedEdit<Value> | undefined {
     const latest = readDraft<Value>(name);
     return latest && isKept && !isSame(latest.value, sent) ? { value: latest.value } : undefined;
   }

@@ -1,11 +1,11 @@
 import { X } from "lucide-react";
 import { type ComponentProps, useId, useState } from "react";
-import { grouped } from "#core/formats/wording";
-import { textOf } from "#core/json";
+import { textOf } from "#core/data/json";
+import { grouped } from "#core/text/wording";
 import { type FieldText, TextArea, TextField } from "../ui/field";
+import { append, type Binding, itemsOf, type Optional, text } from "./binding";
 import styles from "./form.module.css";
 import { AddButton, Group, Line, Writable } from "./frames";
-import { append, itemsOf, type Optional, type Place, text } from "./place";
 import { unread, useTyped, valueOfText } from "./typed";
 
 type Labelled = FieldText & { placeholder?: string };
@@ -68,7 +68,7 @@ export function NumberField({ place, range: [least, most], kind, ...rest }: Numb
 
 /** A value of any type, on one line. With `isText`, 7 is the text "7". */
 export function ValueField(
-  props: Labelled & { place: Place<unknown>; isText?: boolean; suggestions?: string[] },
+  props: Labelled & { place: Binding<unknown>; isText?: boolean; suggestions?: string[] },
 ) {
   const { place, isText, ...rest } = props;
   const [typed, keep] = useTyped(place.value, (value) => (value === undefined ? "" : textOf(value)));
@@ -85,7 +85,7 @@ export function ValueField(
 }
 
 interface ListProps extends Labelled {
-  place: Place<string[]>;
+  place: Binding<string[]>;
   /** Such as "criterion". */
   noun: string;
   most: number;
@@ -113,7 +113,7 @@ export function TextList({ place, noun, most, placeholder, ...group }: ListProps
 
 /** Short words, such as tags. Enter or a comma starts the next. */
 export function WordsField(
-  props: Labelled & { place: Place<string[]>; suggestions?: string[]; mono?: boolean },
+  props: Labelled & { place: Binding<string[]>; suggestions?: string[]; mono?: boolean },
 ) {
   const { place, suggestions, ...rest } = props;
   const [typed, setTyped] = useState("");

@@ -1,4 +1,4 @@
-import type { Problem } from "#core/problem";
+import type { Problem } from "#core/data/problem";
 
 /** The server words a problem for someone who has a file open. These say the same of a form. */
 const rewordings: [RegExp, string][] = [

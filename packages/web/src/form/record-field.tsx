@@ -1,7 +1,7 @@
 import type { ReactNode } from "react";
+import { Binding } from "./binding";
 import { SuggestField } from "./fields";
 import { AddButton, Group, Line, Short } from "./frames";
-import { Place } from "./place";
 import { unread, useTyped } from "./typed";
 
 type Entry<Value> = [name: string, value: Value];
@@ -10,12 +10,12 @@ export interface NamedRow<Value> {
   name: string;
   /** For the field that holds the name. */
   nameProps: { value: string; onChange(name: string): void; error?: string };
-  place: Place<Value>;
+  place: Binding<Value>;
   remove(): void;
 }
 
 /** A mapping as rows whose names can be typed. It stays as it was while a row lacks a name of its own. */
-export function useNamedRows<Value>(place: Place<Record<string, Value>>, blank: NoInfer<Value>) {
+export function useNamedRows<Value>(place: Binding<Record<string, Value>>, blank: NoInfer<Value>) {
   const [entries, keep] = useTyped(place.value, (record): Entry<Value>[] => Object.entries(record));
   const isFirst = (all: Entry<Value>[], index: number) =>
     all.findIndex(([name]) => name.trim() === all[index]?.[0].trim()) === index;
@@ -38,7 +38,11 @@ export function useNamedRows<Value>(place: Place<Record<string, Value>>, blank: 
         onChange: (typed) => change(entries.with(index, [typed, value])),
         ...unread(faultOf([name, value], index, entries)),
       },
-      place: new Place(value, (typed) => change(entries.with(index, [name, typed])), place.problemsAt(name)),
+      place: new Binding(
+        value,
+        (typed) => change(entries.with(index, [name, typed])),
+        place.problemsAt(name),
+      ),
       remove: () => change(entries.toSpliced(index, 1)),
     }),
   );
@@ -51,13 +55,13 @@ interface RecordProps<Value> {
   hint?: string;
   /** Such as "variable". */
   noun: string;
-  place: Place<Record<string, Value>>;
+  place: Binding<Record<string, Value>>;
   blank: NoInfer<Value>;
   names?: string[];
   /** In place of the button that adds a row, which it is given. */
   footer?(addButton: ReactNode): ReactNode;
   /** The field for a row's value. */
-  children(value: Place<Value>, label: string, name: string): ReactNode;
+  children(value: Binding<Value>, label: string, name: string): ReactNode;
 }
 
 export function RecordField<Value>(props: RecordProps<Value>) {

@@ -1,15 +1,15 @@
 import { useQuery } from "@tanstack/react-query";
 import type { ReactNode } from "react";
-import { isObject } from "#core/json";
-import type { HeaderValue } from "#core/schema/secret";
-import type { Variables } from "#core/schema/test";
+import { isObject } from "#core/data/json";
+import type { HeaderValue } from "#core/secrets/reference";
+import type { Variables } from "#core/tests/schema";
 import { SecretDialog, secretsQuery } from "../settings/secret-dialog";
 import { type FieldText, Select, TextField } from "../ui/field";
 import { Row } from "../ui/layout";
+import type { Binding } from "./binding";
 import { useDialog } from "./dialogs";
 import { ValueField } from "./fields";
 import { AddButton, Short } from "./frames";
-import type { Place } from "./place";
 import { RecordField } from "./record-field";
 
 /** No secret's name has a space. */
@@ -59,7 +59,7 @@ export function secretIn(reference: unknown): string | undefined {
 }
 
 /** A variable that is `used`, and has no value, can be added with one click. */
-export function VariablesField(props: { place: Place<Variables>; used?: string[]; label?: string }) {
+export function VariablesField(props: { place: Binding<Variables>; used?: string[]; label?: string }) {
   const { place: variables, used = [], label = "Variables" } = props;
   const unset = [...new Set(used)].filter((name) => !Object.hasOwn(variables.value, name));
   const footer = (addButton: ReactNode) => (
@@ -111,7 +111,15 @@ function headerText(value: HeaderValue): string | undefined {
   return undefined;
 }
 
-function HeaderValueField({ place, label, url }: { place: Place<HeaderValue>; label: string; url?: string }) {
+function HeaderValueField({
+  place,
+  label,
+  url,
+}: {
+  place: Binding<HeaderValue>;
+  label: string;
+  url?: string;
+}) {
   const { value, error } = place;
   if (isObject(value) && "env_var_label" in value) {
     const change = (env_var_label: string) => place.set({ env_var_label });
@@ -163,7 +171,7 @@ function HeaderValueField({ place, label, url }: { place: Place<HeaderValue>; la
   );
 }
 
-export function HeadersField({ place, url }: { place: Place<Record<string, HeaderValue>>; url?: string }) {
+export function HeadersField({ place, url }: { place: Binding<Record<string, HeaderValue>>; url?: string }) {
   return (
     <RecordField
       label="Headers"

@@ -1,6 +1,6 @@
 import { useState } from "react";
-import { asValue, isPlainNumber } from "#core/import/json-text";
-import { parseJson } from "#core/json";
+import { parseJson } from "#core/data/json";
+import { asValue, isPlainNumber } from "#formats/made-tests/json-text";
 
 /**
  * What the user typed, for as long as it stands for the value. Writing the value back at every key would eat the dot

@@ -1,6 +1,6 @@
 import { Link } from "@tanstack/react-router";
 import { type ReactNode, useState } from "react";
-import { percent } from "#core/formats/wording";
+import { percent } from "#core/text/wording";
 import { toneOfRate } from "../ui/badge";
 import { dateAndTime } from "../ui/time";
 import styles from "./rate-chart.module.css";

@@ -1,6 +1,6 @@
 import { queryOptions } from "@tanstack/react-query";
-import type { HistoryPage } from "#api/schemas/findings";
-import type { Trend } from "#core/history";
+import type { Trend } from "#core/results/history";
+import type { HistoryPage } from "#service/schemas/findings";
 import { requestPages } from "../api/client";
 import { Badge, RateBadge } from "../ui/badge";
 import { Sparkline } from "../ui/sparkline";

@@ -1,8 +1,9 @@
 import { useQuery } from "@tanstack/react-query";
-import type { RunSummary } from "#api/schemas/runs";
-import { counted, grouped, score } from "#core/formats/wording";
-import type { Score } from "#core/history";
-import { wilsonInterval } from "#core/stats/wilson";
+import type { Score } from "#core/results/history";
+import { wilsonInterval } from "#core/statistics/wilson";
+import { counted, grouped } from "#core/text/wording";
+import { score } from "#formats/reports/wording";
+import type { RunSummary } from "#service/schemas/runs";
 import { recentRunsQuery, testHistoryQuery } from "../runs/queries";
 import { Loaded } from "../ui/state";
 import { type Point, RateChart } from "./rate-chart";

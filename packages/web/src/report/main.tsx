@@ -1,6 +1,6 @@
 import "../styles/base.css";
 import { createRoot } from "react-dom/client";
-import type { HtmlData } from "#core/formats/html";
+import type { HtmlData } from "#formats/reports/html";
 import { ReportFile } from "./report-file";
 
 const { report, transcripts }: HtmlData = JSON.parse(document.getElementById("data")?.textContent ?? "");

@@ -1,9 +1,10 @@
 import { useLayoutEffect, useState, useSyncExternalStore } from "react";
-import { counted, grouped, trialLabel } from "#core/formats/wording";
-import { playedTrials } from "#core/outcomes";
-import type { Report } from "#core/report";
-import type { Transcript } from "#core/trial";
-import { parseTrialId } from "#core/trial-id";
+import { playedTrials } from "#core/results/outcomes";
+import type { Report } from "#core/results/report";
+import type { Transcript } from "#core/results/trial";
+import { parseTrialId } from "#core/runs/trial-id";
+import { counted, grouped } from "#core/text/wording";
+import { trialLabel } from "#formats/reports/wording";
 import { type ResultsView, RunResults } from "../results/run-results";
 import { type TrialSource, TrialSourceContext } from "../results/trial-source";
 import { Brand } from "../shell/brand";

@@ -1,7 +1,7 @@
 import { ArrowRight } from "lucide-react";
-import { exampleFacts } from "#core/formats/wording";
-import type { Report, TestCluster } from "#core/report";
-import { trialId } from "#core/trial-id";
+import type { Report, TestCluster } from "#core/results/report";
+import { trialId } from "#core/runs/trial-id";
+import { exampleFacts } from "#formats/reports/wording";
 import { Facts } from "../ui/layout";
 import styles from "./results.module.css";
 import { useTrialSource } from "./trial-source";

@@ -1,6 +1,6 @@
 import { useMemo } from "react";
-import { grouped } from "#core/formats/wording";
-import type { Cluster, Report } from "#core/report";
+import type { Cluster, Report } from "#core/results/report";
+import { grouped } from "#core/text/wording";
 import { Badge, statusLooks, Verdict } from "../ui/badge";
 import { type Column, Table } from "../ui/table";
 import { ClusterExample } from "./cluster-example";

@@ -1,5 +1,6 @@
-import { grouped, tally } from "#core/formats/wording";
-import type { Counts } from "#core/report";
+import type { Counts } from "#core/results/outcomes";
+import { grouped } from "#core/text/wording";
+import { tally } from "#formats/reports/wording";
 import { statusLooks } from "../ui/badge";
 import styles from "./results.module.css";
 

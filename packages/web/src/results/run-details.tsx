@@ -1,5 +1,5 @@
-import { runFacts } from "#core/formats/wording";
-import type { Report } from "#core/report";
+import type { Report } from "#core/results/report";
+import { runFacts } from "#formats/reports/wording";
 import { settingText } from "../compare/setting-changes";
 import { Card, Facts, Section } from "../ui/layout";
 import { dateAndTime } from "../ui/time";

@@ -1,6 +1,6 @@
 import { CircleCheck } from "lucide-react";
 import { useDeferredValue, useState } from "react";
-import type { Report } from "#core/report";
+import type { Report } from "#core/results/report";
 import { ComparisonView } from "../compare/comparison-view";
 import { SearchField } from "../ui/field";
 import { Row, Stack } from "../ui/layout";

@@ -1,8 +1,9 @@
-import { verdictReason } from "#core/formats/verdict-wording";
-import { counted, duration, elapsedMs, grouped, percent, runFacts } from "#core/formats/wording";
-import { playedTrials } from "#core/outcomes";
-import type { Report } from "#core/report";
-import { totalTokens } from "#core/tokens";
+import { playedTrials } from "#core/results/outcomes";
+import type { Report } from "#core/results/report";
+import { totalTokens } from "#core/results/trial";
+import { counted, grouped, percent } from "#core/text/wording";
+import { verdictReason } from "#formats/reports/verdict-wording";
+import { duration, elapsedMs, runFacts } from "#formats/reports/wording";
 import { statusLooks } from "../ui/badge";
 import { OutcomeLegend } from "./outcome-bar";
 import { type Figure, VerdictPanel } from "./verdict-panel";

@@ -1,4 +1,4 @@
-import { testTitle } from "#core/formats/wording";
+import { testTitle } from "#formats/reports/wording";
 import styles from "./results.module.css";
 
 /** The folder gives way first when space is short. */

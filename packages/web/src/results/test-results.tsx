@@ -1,9 +1,9 @@
 import { SearchX } from "lucide-react";
 import { useMemo } from "react";
-import { followUpNote, gateNote, rowSummary, testHeadline } from "#core/formats/verdict-wording";
-import { counted, figuresOf, rateHeading, score, testTitle, worstFirst } from "#core/formats/wording";
-import type { Report, TestReport } from "#core/report";
-import { fold } from "#core/wording";
+import type { Report, TestReport } from "#core/results/report";
+import { counted, fold } from "#core/text/wording";
+import { followUpNote, gateNote, rowSummary, testHeadline } from "#formats/reports/verdict-wording";
+import { figuresOf, rateHeading, score, testTitle, worstFirst } from "#formats/reports/wording";
 import { RateBadge, toneOfRate, Verdict } from "../ui/badge";
 import { Empty } from "../ui/state";
 import { type Column, Table } from "../ui/table";

@@ -1,9 +1,9 @@
 import { Check, type LucideIcon, Minus, TriangleAlert, X } from "lucide-react";
 import { type ReactNode, useState } from "react";
-import { grouped } from "#core/formats/wording";
-import { statusAt } from "#core/outcomes";
-import type { TrialStatus } from "#core/trial";
-import { type TrialKey, trialId } from "#core/trial-id";
+import { statusAt } from "#core/results/outcomes";
+import type { TrialStatus } from "#core/results/trial";
+import { type TrialKey, trialId } from "#core/runs/trial-id";
+import { grouped } from "#core/text/wording";
 import { statusLooks } from "../ui/badge";
 import { Button } from "../ui/button";
 import styles from "./results.module.css";

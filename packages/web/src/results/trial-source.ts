@@ -1,5 +1,5 @@
 import { type ComponentProps, type ComponentType, createContext, use } from "react";
-import type { Transcript } from "#core/trial";
+import type { Transcript } from "#core/results/trial";
 
 /** Where the views of a run find its trials: on the server, or in the HTML report's own file. */
 export interface TrialSource {

@@ -1,6 +1,6 @@
 import { LoaderCircle } from "lucide-react";
 import type { ReactNode } from "react";
-import type { Fact } from "#core/formats/wording";
+import type { Fact } from "#formats/reports/wording";
 import type { StatusLook } from "../ui/badge";
 import { Facts } from "../ui/layout";
 import styles from "./verdict-panel.module.css";

@@ -1,8 +1,9 @@
 import { useQuery, useQueryClient } from "@tanstack/react-query";
 import { useEffect } from "react";
-import type { RunSummary, RunTest } from "#api/schemas/runs";
-import { counted, grouped, score } from "#core/formats/wording";
-import { countOutcomes } from "#core/outcomes";
+import { countOutcomes } from "#core/results/outcomes";
+import { counted, grouped } from "#core/text/wording";
+import { score } from "#formats/reports/wording";
+import type { RunSummary, RunTest } from "#service/schemas/runs";
 import { OutcomeBar, OutcomeLegend } from "../results/outcome-bar";
 import { TestName } from "../results/test-name";
 import { TrialStrip } from "../results/trial-links";
@@ -54,13 +55,13 @@ export function LiveRun({ run }: { run: RunSummary }) {
     extra > 0
       ? ` Following up tests that look to have fallen: ${counted(extra, "extra trial")} under way.`
       : "";
-  const stage =
+  const resolved =
     progress.pending + extra === 0 ? "Every trial is done. Grouping the results." : done + following;
   return (
     <>
       <VerdictPanel
         look={{ ...statusLooks.running, word: progress.stop ? "Stopping" : "Running" }}
-        reason={progress.stop?.message ?? stage}
+        reason={progress.stop?.message ?? resolved}
       >
         <OutcomeLegend counts={progress} total={progress.total} />
       </VerdictPanel>

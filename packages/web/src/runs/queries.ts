@@ -1,5 +1,6 @@
 import { queryOptions } from "@tanstack/react-query";
-import type { TestHistoryView } from "#api/schemas/findings";
+import type { Report } from "#core/results/report";
+import type { TestHistoryView } from "#service/schemas/findings";
 import type {
   LiveProgress,
   ReportPage,
@@ -7,8 +8,7 @@ import type {
   RunSummary,
   RunTestPage,
   TrialDetail,
-} from "#api/schemas/runs";
-import type { Report } from "#core/report";
+} from "#service/schemas/runs";
 import { request, requestPages } from "../api/client";
 
 /** For what a run has frozen. */

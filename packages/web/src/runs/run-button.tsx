@@ -2,7 +2,7 @@ import { useMutation, useQuery, useQueryClient } from "@tanstack/react-query";
 import { useNavigate } from "@tanstack/react-router";
 import { ChevronDown, Play } from "lucide-react";
 import { useState } from "react";
-import type { AgentChoice, RunSummary, RunTestsBody } from "#api/schemas/runs";
+import type { AgentChoice, RunSummary, RunTestsBody } from "#service/schemas/runs";
 import { agentListQuery } from "../api/agent-list";
 import { request } from "../api/client";
 import { useCanWrite } from "../api/session";

@@ -1,9 +1,10 @@
 import { keepPreviousData, useInfiniteQuery, useQuery } from "@tanstack/react-query";
 import { Link } from "@tanstack/react-router";
 import { CirclePlay, GitCommitHorizontal, SearchX } from "lucide-react";
-import type { RunPage, RunSummary } from "#api/schemas/runs";
-import { counted, grouped, score } from "#core/formats/wording";
-import type { Score } from "#core/history";
+import type { Score } from "#core/results/history";
+import { counted, grouped } from "#core/text/wording";
+import { score } from "#formats/reports/wording";
+import type { RunPage, RunSummary } from "#service/schemas/runs";
 import { request } from "../api/client";
 import { OutcomeBar } from "../results/outcome-bar";
 import { Badge, RateBadge, Verdict } from "../ui/badge";

@@ -1,7 +1,7 @@
 import { useQuery } from "@tanstack/react-query";
 import { getRouteApi, Link } from "@tanstack/react-router";
 import { Bot, Clock } from "lucide-react";
-import type { RunSummary } from "#api/schemas/runs";
+import type { RunSummary } from "#service/schemas/runs";
 import { agentListQuery } from "../api/agent-list";
 import { RunResults } from "../results/run-results";
 import { Page } from "../ui/layout";

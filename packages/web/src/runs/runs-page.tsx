@@ -2,7 +2,7 @@ import { useQuery } from "@tanstack/react-query";
 import { getRouteApi } from "@tanstack/react-router";
 import { GitCompareArrows } from "lucide-react";
 import { useState } from "react";
-import type { RunSummary } from "#api/schemas/runs";
+import type { RunSummary } from "#service/schemas/runs";
 import { agentListQuery } from "../api/agent-list";
 import { AgentTrend } from "../history/trend-charts";
 import { FirstSteps } from "../tests/first-steps";

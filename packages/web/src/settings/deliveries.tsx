@@ -3,7 +3,7 @@ import { getRouteApi } from "@tanstack/react-router";
 import { ChevronDown, ChevronRight, RotateCw, Send } from "lucide-react";
 import { useState } from "react";
 import type { DeliveryView } from "#api/routes/deliveries";
-import { duration } from "#core/formats/wording";
+import { duration } from "#formats/reports/wording";
 import styles from "../agents/agents.module.css";
 import { request } from "../api/client";
 import { CopyText } from "../form/copy-text";

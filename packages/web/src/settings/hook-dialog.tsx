@@ -1,10 +1,10 @@
 import { useQuery } from "@tanstack/react-query";
-import type { HookRule } from "#api/hooks/hook";
+import type { HookRule } from "#service/hooks/hook";
 import { agentListQuery } from "../api/agent-list";
+import { type Binding, filled, optionalText, text } from "../form/binding";
 import { FormDialog, needs } from "../form/dialogs";
 import { NumberField, WordsField } from "../form/fields";
 import { Fold } from "../form/frames";
-import { filled, optionalText, type Place, text } from "../form/place";
 import { SecretSelect } from "../form/secret-fields";
 import { checkAgent } from "../tests/editor/agent-check";
 import { TestPicker } from "../tests/test-picker";
@@ -23,7 +23,7 @@ const gates = [
   { value: "regression", label: "It is no worse than the baseline" },
 ] as const;
 
-function GateFields({ rule }: { rule: Place<HookRule> }) {
+function GateFields({ rule }: { rule: Binding<HookRule> }) {
   const { repeat_count: repeats, gate, baseline } = rule.value;
   const count = rule.at("repeat_count");
   const chooseGate = (chosen: "rate" | "regression") =>
@@ -89,7 +89,7 @@ function GateFields({ rule }: { rule: Place<HookRule> }) {
   );
 }
 
-function GitHubFields({ place }: { place: Place<HookRule["github_status"]> }) {
+function GitHubFields({ place }: { place: Binding<HookRule["github_status"]> }) {
   const status = place.or({ token_secret: "", api_url: GITHUB });
   const token = status.at("token_secret");
   return (
@@ -117,7 +117,7 @@ function GitHubFields({ place }: { place: Place<HookRule["github_status"]> }) {
   );
 }
 
-function HookFields({ rule }: { rule: Place<HookRule> }) {
+function HookFields({ rule }: { rule: Binding<HookRule> }) {
   const { agent_id: agentId, tests, environment, deploy_environments: only } = rule.value;
   const agents = useQuery(agentListQuery).data ?? [];
   const agent = agents.find(({ agent_id }) => agent_id === agentId);

@@ -1,8 +1,8 @@
 import { queryOptions, useMutation, useQuery } from "@tanstack/react-query";
 import { Rocket } from "lucide-react";
-import type { HookRule } from "#api/hooks/hook";
 import type { HookView } from "#api/routes/hooks";
-import { counted, percent } from "#core/formats/wording";
+import { counted, percent } from "#core/text/wording";
+import type { HookRule } from "#service/hooks/hook";
 import { request } from "../api/client";
 import { CopyText } from "../form/copy-text";
 import { useDialog } from "../form/dialogs";

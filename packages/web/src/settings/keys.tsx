@@ -1,8 +1,8 @@
 import { useQuery } from "@tanstack/react-query";
 import { request } from "../api/client";
 import { type Session, sessionQuery } from "../api/session";
+import { text } from "../form/binding";
 import { FormDialog, needs, useDialog } from "../form/dialogs";
-import { text } from "../form/place";
 import { actionsColumn } from "../form/row-actions";
 import { Badge } from "../ui/badge";
 import { Segmented, TextField } from "../ui/field";

@@ -1,9 +1,9 @@
 import { queryOptions, useQuery } from "@tanstack/react-query";
 import type { SecretView } from "#api/routes/secrets";
 import { request } from "../api/client";
+import { text } from "../form/binding";
 import { FormDialog, needs } from "../form/dialogs";
 import { WordsField } from "../form/fields";
-import { text } from "../form/place";
 import { TextField } from "../ui/field";
 import { useRefresh } from "./parts";
 

@@ -1,7 +1,7 @@
 import { useMutation, useQueryClient } from "@tanstack/react-query";
 import pMap from "p-map";
-import type { Folder, TestSummary } from "#api/schemas/tests";
-import { counted } from "#core/formats/wording";
+import { counted } from "#core/text/wording";
+import type { Folder, TestSummary } from "#service/schemas/tests";
 import { request } from "../api/client";
 import { FormDialog, useDialog } from "../form/dialogs";
 import { WordsField } from "../form/fields";

@@ -1,6 +1,6 @@
 import { queryOptions } from "@tanstack/react-query";
-import type { TestPage, TestSummary } from "#api/schemas/tests";
-import { groupBy } from "#core/group-by";
+import { groupBy } from "#core/data/group-by";
+import type { TestPage, TestSummary } from "#service/schemas/tests";
 import { requestPages } from "../api/client";
 
 const { compare } = new Intl.Collator(undefined, { numeric: true });

@@ -1,5 +1,5 @@
 import { createRoute, lazyRouteComponent } from "@tanstack/react-router";
-import type { TestType } from "#core/schema/test";
+import type { TestType } from "#core/tests/schema";
 import { queryClient } from "../api/query-client";
 import { sessionQuery } from "../api/session";
 import { rootRoute, searchText } from "../shell/root-route";

@@ -1,6 +1,6 @@
 import { queryOptions } from "@tanstack/react-query";
-import type { StoredTest, TestSummary } from "#api/schemas/tests";
-import type { Test } from "#core/schema/test";
+import type { Test } from "#core/tests/schema";
+import type { StoredTest, TestSummary } from "#service/schemas/tests";
 import { request } from "../api/client";
 import { dropDraft } from "../form/drafts";
 import { saveFile } from "../ui/save-file";
@@ -52,7 +52,7 @@ export async function deleteTest(id: string): Promise<void> {
 
 /** Downloads a test file. In a list each test keeps its id, since names in different folders may be the same. */
 export async function exportTests(tests: Test[], title: string): Promise<void> {
-  const { testAsYaml } = await import("#core/import/write-yaml");
+  const { testAsYaml } = await import("#formats/made-tests/write-yaml");
   const asItem = (test: Test) =>
     `- id: ${JSON.stringify(test.id)}\n${testAsYaml(test).replace(/(^|\n)(?=[^\n])/g, "$1  ")}`;
   const [only] = tests;

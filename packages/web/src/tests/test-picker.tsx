@@ -1,7 +1,7 @@
 import { useQuery } from "@tanstack/react-query";
 import { useState } from "react";
-import { grouped } from "#core/formats/wording";
-import type { Place } from "../form/place";
+import { grouped } from "#core/text/wording";
+import type { Binding } from "../form/binding";
 import { searchFor } from "../form/url-search-field";
 import { Checkbox, FieldError, SearchField } from "../ui/field";
 import { Stack } from "../ui/layout";
@@ -13,7 +13,7 @@ import { kindOf } from "./library-table";
 const MOST_SHOWN = 200;
 
 /** Chooses tests and folders, by id. A folder stands for whatever it holds at the time of a run. */
-export function TestPicker({ place }: { place: Place<string[]> }) {
+export function TestPicker({ place }: { place: Binding<string[]> }) {
   const [search, setSearch] = useState("");
   const chosen = new Set(place.value);
   const holdsWords = searchFor(search);

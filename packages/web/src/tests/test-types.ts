@@ -1,5 +1,5 @@
 import { Folder, type LucideIcon, MessageSquare, MessagesSquare, Wrench } from "lucide-react";
-import type { TestType } from "#core/schema/test";
+import type { TestType } from "#core/tests/schema";
 
 export const testTypes: { value: TestType; label: string; icon: LucideIcon; hint: string }[] = [
   { value: "llm", label: "Next reply", icon: MessageSquare, hint: "what it says next" },

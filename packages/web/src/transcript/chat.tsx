@@ -1,7 +1,7 @@
 import { Bot, User } from "lucide-react";
 import type { ReactNode } from "react";
-import type { Turn } from "#core/conversation";
-import { duration } from "#core/formats/wording";
+import type { Turn } from "#core/conversations/conversation";
+import { duration } from "#formats/reports/wording";
 import styles from "./chat.module.css";
 import { Quoted } from "./quoted";
 import { ToolCallCard } from "./tool-call";

@@ -1,8 +1,8 @@
 import { Wrench } from "lucide-react";
 import { useState } from "react";
-import type { ToolCall, ToolResult } from "#core/conversation";
-import { grouped } from "#core/formats/wording";
-import { parseJson } from "#core/json";
+import type { ToolCall, ToolResult } from "#core/conversations/conversation";
+import { parseJson } from "#core/data/json";
+import { grouped } from "#core/text/wording";
 import { Badge } from "../ui/badge";
 import type { Tone } from "../ui/tone";
 import styles from "./chat.module.css";

@@ -1,8 +1,7 @@
 import { EqualNot } from "lucide-react";
-import { checkFacts } from "#core/formats/wording";
-import { isObject } from "#core/json";
-import { valueAt } from "#core/path";
-import type { CheckResult } from "#core/trial";
+import { isObject, valueAt } from "#core/data/json";
+import type { CheckResult } from "#core/results/trial";
+import { checkFacts } from "#formats/reports/wording";
 import { Facts, Stack } from "../ui/layout";
 import styles from "./trial.module.css";
 

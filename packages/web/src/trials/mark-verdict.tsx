@@ -1,7 +1,7 @@
 import { useMutation, useQuery, useQueryClient } from "@tanstack/react-query";
 import { ThumbsDown, ThumbsUp } from "lucide-react";
 import { useState } from "react";
-import type { MarkView } from "#api/schemas/findings";
+import type { MarkView } from "#service/schemas/findings";
 import { request } from "../api/client";
 import { useCanWrite } from "../api/session";
 import { Button } from "../ui/button";

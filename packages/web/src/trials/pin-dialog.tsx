@@ -1,12 +1,12 @@
 import { useMutation, useQuery, useQueryClient } from "@tanstack/react-query";
 import { useNavigate } from "@tanstack/react-router";
 import { useState } from "react";
-import type { PinnedTest } from "#api/schemas/findings";
-import type { Turn } from "#core/conversation";
-import { counted, type Fact } from "#core/formats/wording";
-import { textOf } from "#core/json";
-import type { Test } from "#core/schema/test";
-import { clip } from "#core/wording";
+import type { Turn } from "#core/conversations/conversation";
+import { textOf } from "#core/data/json";
+import type { Test } from "#core/tests/schema";
+import { clip, counted } from "#core/text/wording";
+import type { Fact } from "#formats/reports/wording";
+import type { PinnedTest } from "#service/schemas/findings";
 import { problemAt, request } from "../api/client";
 import { Dialog } from "../ui/dialog";
 import { Select, TextField } from "../ui/field";
@@ -32,7 +32,7 @@ function specFacts(check: object): Fact[] {
   ]);
 }
 
-function Draft({
+function PinnedDraft({
   test: { type, chat_history: history, success_condition: criterion, checks },
 }: {
   test: Test;
@@ -101,7 +101,7 @@ export function PinDialog({ id, turns, onClose }: { id: string; turns: Turn[]; o
       {draft.data && (
         <>
           <TextField label="Name" value={name} onChange={setName} error={problemAt(create.error, "name")} />
-          <Draft test={draft.data.test} />
+          <PinnedDraft test={draft.data.test} />
           {draft.data.notes.map((note) => (
             <Notice key={note}>{note}</Notice>
           ))}

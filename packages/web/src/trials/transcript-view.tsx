@@ -1,6 +1,7 @@
 import { type ReactNode, useId } from "react";
-import { counted, endingWords, grouped } from "#core/formats/wording";
-import { type CheckResult, roles, type Transcript } from "#core/trial";
+import { type CheckResult, roles, type Transcript } from "#core/results/trial";
+import { counted, grouped } from "#core/text/wording";
+import { endingWords } from "#formats/reports/wording";
 import { Chat } from "../transcript/chat";
 import { statusLooks, Verdict } from "../ui/badge";
 import { Facts, Section } from "../ui/layout";

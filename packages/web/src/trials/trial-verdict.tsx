@@ -1,7 +1,7 @@
 import type { ReactNode } from "react";
-import type { Fact } from "#core/formats/wording";
-import type { TrialSummary } from "#core/report";
-import type { Transcript } from "#core/trial";
+import type { TrialSummary } from "#core/results/report";
+import type { Transcript } from "#core/results/trial";
+import type { Fact } from "#formats/reports/wording";
 import { VerdictPanel } from "../results/verdict-panel";
 import { statusLooks } from "../ui/badge";
 

@@ -9,10 +9,10 @@ import {
   TriangleAlert,
 } from "lucide-react";
 import type { ReactNode } from "react";
-import { percent } from "#core/formats/wording";
-import { badgeOf } from "#core/gate";
-import type { Verdict as RunVerdict } from "#core/report";
-import type { TrialStatus } from "#core/trial";
+import { badgeOf } from "#core/results/gate";
+import type { Verdict as RunVerdict } from "#core/results/outcomes";
+import type { TrialStatus } from "#core/results/trial";
+import { percent } from "#core/text/wording";
 import styles from "./badge.module.css";
 import type { Tone } from "./tone";
 

@@ -1,6 +1,6 @@
 import { ChevronRight } from "lucide-react";
 import { Children, type ReactNode, useId } from "react";
-import type { Fact } from "#core/formats/wording";
+import type { Fact } from "#formats/reports/wording";
 import styles from "./layout.module.css";
 
 interface PageProps {

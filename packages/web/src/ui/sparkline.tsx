@@ -1,4 +1,4 @@
-import { percent } from "#core/formats/wording";
+import { percent } from "#core/text/wording";
 import { toneOfRate } from "./badge";
 
 const [SLOTS, STEP, GAP, HEIGHT] = [10, 6, 2, 18];

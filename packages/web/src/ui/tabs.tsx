@@ -1,6 +1,6 @@
 import { Tabs as Base } from "@base-ui/react/tabs";
 import type { ReactNode } from "react";
-import { grouped } from "#core/formats/wording";
+import { grouped } from "#core/text/wording";
 import styles from "./tabs.module.css";
 
 interface TabsProps<Value extends string> {

@@ -1,6 +1,6 @@
 import { keepPreviousData, useQuery } from "@tanstack/react-query";
-import type { AgentCheck } from "#api/schemas/agents";
-import type { Test } from "#core/schema/test";
+import type { Test } from "#core/tests/schema";
+import type { AgentCheck } from "#service/schemas/agents";
 import { agentListQuery } from "../../api/agent-list";
 import { request } from "../../api/client";
 import { useSettled } from "../../form/settled";

@@ -10,10 +10,10 @@ import {
   Wrench,
 } from "lucide-react";
 import type { ReactNode } from "react";
-import type { CheckSpec } from "#core/schema/check";
+import type { CheckSpec } from "#core/checks/schema";
+import { append, type Binding, filled, flag, itemsOf, text } from "../../form/binding";
 import { NumberField, WordsField } from "../../form/fields";
 import { AddButton, Box, Line, Short, thenFocusNew, Writable } from "../../form/frames";
-import { append, filled, flag, itemsOf, type Place, text } from "../../form/place";
 import { Button } from "../../ui/button";
 import { Checkbox, FieldError, Select, TextArea, TextField } from "../../ui/field";
 import { Columns, Row } from "../../ui/layout";
@@ -40,7 +40,7 @@ const phraseKinds = [
   { value: "regex", label: "Regex" },
 ] as const;
 
-function PhraseField({ place }: { place: Place<CheckOf<"says">["says"]> }) {
+function PhraseField({ place }: { place: Binding<CheckOf<"says">["says"]> }) {
   const { value, error } = place;
   const [kind, written] =
     typeof value === "string" ? (["text", value] as const) : (["regex", value.regex] as const);
@@ -70,8 +70,8 @@ function PhraseField({ place }: { place: Place<CheckOf<"says">["says"]> }) {
 }
 
 interface CallProps<Call> {
-  call: Place<Call>;
-  name: Place<string>;
+  call: Binding<Call>;
+  name: Binding<string>;
   tools: KnownTool[];
   /** Shown beside the tool. */
   children?: ReactNode;
@@ -100,7 +100,7 @@ function CallFields<Call extends Arguments>({ call, name, tools, children }: Cal
   );
 }
 
-function CallsFields({ place, tools }: { place: Place<CheckOf<"calls">>; tools: KnownTool[] }) {
+function CallsFields({ place, tools }: { place: Binding<CheckOf<"calls">>; tools: KnownTool[] }) {
   const calls = place.at("calls");
   return (
     <>
@@ -129,7 +129,7 @@ function CallsFields({ place, tools }: { place: Place<CheckOf<"calls">>; tools: 
   );
 }
 
-function CheckFields({ place, tools }: { place: Place<CheckSpec>; tools: KnownTool[] }) {
+function CheckFields({ place, tools }: { place: Binding<CheckSpec>; tools: KnownTool[] }) {
   const check = place.value;
   if ("says" in check) return <PhraseField place={place.narrowed(check).at("says")} />;
   if ("never_says" in check) return <PhraseField place={place.narrowed(check).at("never_says")} />;
@@ -172,7 +172,7 @@ function CheckFields({ place, tools }: { place: Place<CheckSpec>; tools: KnownTo
 }
 
 /** Our own checks, which any type of test can carry. */
-export function ChecksField({ place, tools }: { place: Place<CheckSpec[]>; tools: KnownTool[] }) {
+export function ChecksField({ place, tools }: { place: Binding<CheckSpec[]>; tools: KnownTool[] }) {
   return (
     <>
       {itemsOf(place).map(({ place: check, index, remove }) => {

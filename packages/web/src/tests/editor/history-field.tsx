@@ -1,10 +1,10 @@
 import { ArrowDown, ArrowUp, Bot, Trash2, User, Wrench } from "lucide-react";
-import type { WireTurn } from "#core/schema/wire-turn";
-import { toWireTurns } from "#core/wire-turns";
+import type { WireTurn } from "#core/conversations/wire-turns";
+import { toWireTurns } from "#core/conversations/wire-turns";
+import { Binding, flag, itemsOf } from "../../form/binding";
 import { asData, DataField } from "../../form/data-field";
 import { AddButton, Box, Writable } from "../../form/frames";
 import { newId } from "../../form/new-id";
-import { flag, itemsOf, Place } from "../../form/place";
 import { Checkbox, FieldError, TextArea } from "../../ui/field";
 import { Row, Stack } from "../../ui/layout";
 import { Menu, MenuItem } from "../../ui/menu";
@@ -28,14 +28,14 @@ function stepsOf(turns: WireTurn[]): WireTurn[][] {
   return steps;
 }
 
-function ResultFields({ result }: { result: Place<Result> }) {
+function ResultFields({ result }: { result: Binding<Result> }) {
   const label = result.value.is_error ? "Error" : "Result";
   return <DataField label={label} place={asData(result.at("result_value"))} />;
 }
 
 interface CallProps {
-  call: Place<Call>;
-  result?: Place<Result>;
+  call: Binding<Call>;
+  result?: Binding<Result>;
   tools: KnownTool[];
   onRename(name: string): void;
   onAnswer(): void;
@@ -80,7 +80,7 @@ function CallBox({ call, result, tools, onRename, onAnswer }: CallProps) {
 }
 
 /** A step's calls, each with its result. */
-function StepCalls({ step, tools }: { step: Place<WireTurn[]>; tools: KnownTool[] }) {
+function StepCalls({ step, tools }: { step: Binding<WireTurn[]>; tools: KnownTool[] }) {
   const turns = itemsOf(step).map(({ place }) => place);
   const calls = turns.flatMap((turn) => itemsOf(turn.at("tool_calls").or([])).map(({ place }) => place));
   const results = turns.flatMap((turn) => itemsOf(turn.at("tool_results").or([])).map(({ place }) => place));
@@ -138,9 +138,9 @@ function blankCall(id = newId("call"), name = ""): WireTurn[] {
 
 const placeholders = { user: "What the user says", agent: "What the agent said" };
 
-export function HistoryField({ place, tools }: { place: Place<WireTurn[]>; tools: KnownTool[] }) {
+export function HistoryField({ place, tools }: { place: Binding<WireTurn[]>; tools: KnownTool[] }) {
   const steps = stepsOf(place.value);
-  const list = new Place(steps, (changed) => place.set(changed.flat()));
+  const list = new Binding(steps, (changed) => place.set(changed.flat()));
   const move = (from: number, to: number) =>
     list.set(steps.toSpliced(from, 1).toSpliced(to, 0, steps[from] ?? []));
   const add = (turns: WireTurn[]) => place.set([...place.value, ...turns]);

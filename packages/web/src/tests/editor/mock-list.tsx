@@ -1,10 +1,10 @@
 import type { ReactNode } from "react";
-import { asValue } from "#core/import/json-text";
-import { textOf } from "#core/json";
-import type { MockSpec, WireMock } from "#core/schema/mock";
+import { textOf } from "#core/data/json";
+import type { MockSpec, WireMock } from "#core/tools/mock-schema";
+import { asValue } from "#formats/made-tests/json-text";
+import { append, type Binding, filled, flag, itemsOf, text } from "../../form/binding";
 import { asData, DataField } from "../../form/data-field";
 import { AddButton, Box, Group } from "../../form/frames";
-import { append, filled, flag, itemsOf, type Place, text } from "../../form/place";
 import { Checkbox, TextArea } from "../../ui/field";
 import { ownRules, type Rules, wireRules } from "./rules";
 import { RulesField } from "./rules-field";
@@ -14,7 +14,7 @@ interface ListProps<Mock> {
   label: string;
   hideLabel?: boolean;
   hint?: string;
-  place: Place<Mock[]>;
+  place: Binding<Mock[]>;
   tool?: Pick<KnownTool, "parameters">;
 }
 
@@ -25,7 +25,7 @@ interface Parts {
   answer: ReactNode;
 }
 
-function MockList<Mock>(props: ListProps<Mock> & { blank: Mock; partsOf(mock: Place<Mock>): Parts }) {
+function MockList<Mock>(props: ListProps<Mock> & { blank: Mock; partsOf(mock: Binding<Mock>): Parts }) {
   const { place, tool, blank, partsOf, ...group } = props;
   const mocks = itemsOf(place).map((item) => ({ ...item, ...partsOf(item.place) }));
   const catchAll = mocks.findIndex(({ conditions }) => conditions.rules.length === 0);
@@ -60,11 +60,11 @@ function MockList<Mock>(props: ListProps<Mock> & { blank: Mock; partsOf(mock: Pl
   );
 }
 
-const errorField = (place: Place<string>) => (
+const errorField = (place: Binding<string>) => (
   <TextArea label="Error" rows={1} placeholder="No such order" {...text(place)} />
 );
 
-function ownParts(place: Place<MockSpec>): Parts {
+function ownParts(place: Binding<MockSpec>): Parts {
   const mock = place.value;
   const { when } = mock;
   const said = "error" in mock ? mock.error : textOf(mock.result);
@@ -84,7 +84,7 @@ function ownParts(place: Place<MockSpec>): Parts {
   };
 }
 
-function wireParts(place: Place<WireMock>): Parts {
+function wireParts(place: Binding<WireMock>): Parts {
   const result = place.at("mock_result");
   return {
     conditions: wireRules(filled(place.at("parameter_conditions"), [])),

@@ -1,11 +1,11 @@
 import { useState } from "react";
-import { counted } from "#core/formats/wording";
-import type { MockSpec } from "#core/schema/mock";
-import type { Test } from "#core/schema/test";
+import type { Test } from "#core/tests/schema";
+import { counted } from "#core/text/wording";
+import type { MockSpec } from "#core/tools/mock-schema";
 import { isBuiltIn } from "#core/tools/read-tool";
+import { type Binding, filled, without } from "../../form/binding";
 import { useDialog } from "../../form/dialogs";
 import { AddButton } from "../../form/frames";
-import { filled, type Place, without } from "../../form/place";
 import { Checkbox, FieldError, Segmented, Select } from "../../ui/field";
 import { Row, Section, Stack } from "../../ui/layout";
 import styles from "./editor.module.css";
@@ -25,7 +25,7 @@ const fallbacks = [
 ] as const;
 
 /** A test mocks a tool by naming it in `mocks`, or through ElevenLabs' strategy. The form shows the two as one. */
-export function MocksSection({ test, tools }: { test: Place<Test>; tools: KnownTool[] }) {
+export function MocksSection({ test, tools }: { test: Binding<Test>; tools: KnownTool[] }) {
   const { dialog, askName } = useDialog();
   const mocks = filled(test.at("mocks"), {});
   const overrides = filled(test.at("tool_mock_overrides"), {});

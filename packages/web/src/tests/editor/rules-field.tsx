@@ -1,9 +1,9 @@
 import { Plus } from "lucide-react";
-import { type JsonObject, textOf } from "#core/json";
+import { type JsonObject, textOf } from "#core/data/json";
+import { append, Binding, itemsOf } from "../../form/binding";
 import { useDialog } from "../../form/dialogs";
 import { ValueField } from "../../form/fields";
 import { AddButton, Group, Line, Short, thenFocusNew, Writable } from "../../form/frames";
-import { append, itemsOf, Place } from "../../form/place";
 import { Button } from "../../ui/button";
 import { Checkbox, FieldError, Select, TextField } from "../../ui/field";
 import { Stack } from "../../ui/layout";
@@ -58,12 +58,12 @@ function RuleValue({ name, schema, rule, isWire, onChange }: RowProps) {
   };
   if (kind === "any") return <FieldError>{error}</FieldError>;
   if (kind === "equals")
-    return <ValueField {...look} placeholder="The value" place={new Place(value, set)} error={error} />;
+    return <ValueField {...look} placeholder="The value" place={new Binding(value, set)} error={error} />;
   if (kind !== "one_of") {
     const field = { label: look.label, placeholder: placeholders[kind], error };
     return <TextField {...field} hideLabel mono={kind === "regex"} value={textOf(value)} onChange={set} />;
   }
-  const choices = new Place<unknown[]>([value].flat(), set);
+  const choices = new Binding<unknown[]>([value].flat(), set);
   return (
     <Group label={look.label} hideLabel error={error}>
       {itemsOf(choices).map(({ place, index, remove }) => (

@@ -1,6 +1,6 @@
-import { isObject, type JsonObject, textOf } from "#core/json";
-import type { ParameterCondition } from "#core/schema/mock";
-import { filled, type Optional, type Place } from "../../form/place";
+import { isObject, type JsonObject, textOf } from "#core/data/json";
+import type { ParameterCondition } from "#core/tools/mock-schema";
+import { type Binding, filled, type Optional } from "../../form/binding";
 
 export type RuleKind = "equals" | "regex" | "llm" | "one_of" | "any";
 
@@ -75,7 +75,7 @@ function writeCondition(rule: Rule): ParameterCondition {
 }
 
 /** ElevenLabs' `parameters`, or a mock's `parameter_conditions`. */
-export function wireRules(place: Place<ParameterCondition[]>): Rules {
+export function wireRules(place: Binding<ParameterCondition[]>): Rules {
   return {
     rules: place.value.map((original, index) => ({
       path: original.path,

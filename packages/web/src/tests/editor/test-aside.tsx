@@ -1,12 +1,12 @@
 import { useQuery } from "@tanstack/react-query";
 import { Link } from "@tanstack/react-router";
 import { CircleAlert, CircleCheck, CircleDashed } from "lucide-react";
-import type { AgentCheck } from "#api/schemas/agents";
-import { counted } from "#core/formats/wording";
-import type { Test } from "#core/schema/test";
+import type { Test } from "#core/tests/schema";
+import { counted } from "#core/text/wording";
+import type { AgentCheck } from "#service/schemas/agents";
+import { type Binding, filled } from "../../form/binding";
 import { NumberField, WordsField } from "../../form/fields";
 import { FormFields } from "../../form/frames";
-import { filled, type Place } from "../../form/place";
 import { inPlainWords } from "../../form/plain-words";
 import { Select } from "../../ui/field";
 import { Notice } from "../../ui/state";
@@ -31,7 +31,7 @@ function Readiness({ faults, blanks }: { faults: number; blanks: number }) {
 }
 
 interface AsideProps {
-  test: Place<Test>;
+  test: Binding<Test>;
   check?: AgentCheck;
   checkError: Error | null;
   blanks: number;

@@ -1,6 +1,6 @@
-import type { Problem } from "#core/problem";
-import type { CheckSpec } from "#core/schema/check";
-import type { Test, TestType } from "#core/schema/test";
+import type { CheckSpec } from "#core/checks/schema";
+import type { Problem } from "#core/data/problem";
+import type { Test, TestType } from "#core/tests/schema";
 import { needs } from "../../form/dialogs";
 
 const fieldsOfType: Record<TestType, (keyof Test)[]> = {

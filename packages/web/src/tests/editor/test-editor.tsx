@@ -2,13 +2,13 @@ import { useMutation, useQuery, useQueryClient } from "@tanstack/react-query";
 import { useNavigate } from "@tanstack/react-router";
 import { Copy, Download, Trash2 } from "lucide-react";
 
-import type { Problem } from "#core/problem";
-import type { Test } from "#core/schema/test";
+import type { Problem } from "#core/data/problem";
+import type { Test } from "#core/tests/schema";
 import { useCanWrite } from "../../api/session";
+import { Binding } from "../../form/binding";
 import { problemsOf, useDialog } from "../../form/dialogs";
 import { isSame, Overtaken, useDraft, withEdits } from "../../form/drafts";
 import { Writable } from "../../form/frames";
-import { Place } from "../../form/place";
 import { inPlainWords } from "../../form/plain-words";
 import { OvertakenNotice, SaveBar } from "../../form/save-bar";
 import { hasUnread, unlessUnread } from "../../form/typed";
@@ -97,7 +97,7 @@ export function TestEditor({ id, saved, draftName, tab }: EditorProps) {
     draft.set(changed);
     if (save.isError) save.reset();
   }
-  const test = new Place(value, change, problems);
+  const test = new Binding(value, change, problems);
 
   function showErrors(): false {
     if (id && tab) void goTo(id);

@@ -1,9 +1,9 @@
 import { Link } from "@tanstack/react-router";
-import type { Test } from "#core/schema/test";
-import type { WireTurn } from "#core/schema/wire-turn";
-import { fromWireTurns } from "#core/wire-turns";
+import type { WireTurn } from "#core/conversations/wire-turns";
+import { fromWireTurns } from "#core/conversations/wire-turns";
+import type { Test } from "#core/tests/schema";
+import { type Binding, filled, text } from "../../form/binding";
 import { Fold, FormFields, Writable } from "../../form/frames";
-import { filled, type Place, text } from "../../form/place";
 import { VariablesField } from "../../form/secret-fields";
 import { Chat } from "../../transcript/chat";
 import { Button } from "../../ui/button";
@@ -19,7 +19,7 @@ import type { KnownTool } from "./tool-field";
 import { CallSection, OutcomeSection, ReplySection, UserSection } from "./type-sections";
 
 /** Faults in fields that this type's form does not have, as a test from a file may. */
-function StrayProblems({ test }: { test: Place<Test> }) {
+function StrayProblems({ test }: { test: Binding<Test> }) {
   const shown = shownFields(test.value.type ?? "llm");
   return test.problems.map(({ path: [field], message }, index) => {
     if (shown.includes(String(field))) return null;
@@ -57,7 +57,7 @@ function OriginalReply({ source }: { source: Test["from_conversation_metadata"] 
   );
 }
 
-function VariablesSection({ test }: { test: Place<Test> }) {
+function VariablesSection({ test }: { test: Binding<Test> }) {
   const variables = filled(test.at("dynamic_variables"), {});
   const lacking = test.problems.flatMap(
     ({ message }) => /^The variable "(.+?)".* has no value/.exec(message)?.[1] ?? [],
@@ -70,7 +70,7 @@ function VariablesSection({ test }: { test: Place<Test> }) {
 }
 
 interface FormProps {
-  test: Place<Test>;
+  test: Binding<Test>;
   tools: KnownTool[];
   /** An agent that applies mocks itself takes them in tests of any type. */
   hasMocks: boolean;

@@ -1,4 +1,4 @@
-import type { AgentCheck } from "#api/schemas/agents";
+import type { AgentCheck } from "#service/schemas/agents";
 import { type FieldText, Select, TextField } from "../../ui/field";
 
 export type KnownTool = AgentCheck["tools"][number];

@@ -1,14 +1,14 @@
 import { useState } from "react";
-import type { Test } from "#core/schema/test";
+import type { Test } from "#core/tests/schema";
+import { Binding, filled, flag, optionalText } from "../../form/binding";
 import { NumberField, TextList } from "../../form/fields";
-import { filled, flag, optionalText, Place } from "../../form/place";
 import { Checkbox, FieldError, Segmented, TextArea } from "../../ui/field";
 import { Columns, Section } from "../../ui/layout";
 import { wireRules } from "./rules";
 import { RulesField } from "./rules-field";
 import { findTool, type KnownTool, ToolField } from "./tool-field";
 
-export function ReplySection({ test }: { test: Place<Test> }) {
+export function ReplySection({ test }: { test: Binding<Test> }) {
   function examples(type: "success" | "failure") {
     const place = filled(test.at(`${type}_examples`), []);
     const responses = place.value.map(({ response }) => response);
@@ -48,7 +48,7 @@ const expectations = [
   { value: "absence", label: "Does not call it" },
 ] as const;
 
-export function CallSection({ test, tools }: { test: Place<Test>; tools: KnownTool[] }) {
+export function CallSection({ test, tools }: { test: Binding<Test>; tools: KnownTool[] }) {
   const call = test.at("tool_call_parameters").or({});
   const { referenced_tool: reference, verify_absence: isAbsent } = call.value;
   const tool = findTool(tools, reference?.id);
@@ -104,7 +104,7 @@ const players = [
   { value: "script", label: "A script" },
 ] as const;
 
-export function UserSection({ test }: { test: Place<Test> }) {
+export function UserSection({ test }: { test: Binding<Test> }) {
   const script = test.at("user_script");
   const scenario = test.at("simulation_scenario");
   const [setAside, setSetAside] = useState({ script: [""], scenario: "" });
@@ -152,11 +152,11 @@ export function UserSection({ test }: { test: Place<Test> }) {
   );
 }
 
-export function OutcomeSection({ test }: { test: Place<Test> }) {
+export function OutcomeSection({ test }: { test: Binding<Test> }) {
   const [single, listed] = [test.at("success_condition"), test.at("success_conditions").or([])];
   // ElevenLabs' older form has one criterion, which joins the list when that is edited.
   const joined = (first: string) =>
-    new Place([first, ...listed.value.filter((one) => one !== first)], (success_conditions) =>
+    new Binding([first, ...listed.value.filter((one) => one !== first)], (success_conditions) =>
       test.set({ ...test.value, success_condition: undefined, success_conditions }),
     );
   return (

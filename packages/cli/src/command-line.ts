@@ -1,8 +1,0 @@
-import { plainText } from "#core/formats/plain-text";
-
-/** A `rehearse` command that can be pasted into a shell. */
-export function commandLine(...words: string[]): string {
-  const quoted = (word: string) =>
-    /^[\w./:=@%+-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
-  return ["rehearse", ...words.map(plainText).map(quoted)].join(" ");
-}

@@ -1,0 +1,59 @@
+import type { Score, Trend } from "#core/results/history";
+import { counted, grouped, oneLine } from "#core/text/wording";
+import { tally } from "#formats/reports/wording";
+import { readHistories, type TestHistory } from "#service/results/test-history";
+import { asJson, prepareOutputs } from "../output/outputs";
+import { paint } from "../terminal/print";
+import { statusWord } from "../terminal/status-word";
+import { tableLines } from "../terminal/table";
+import { type DataFlags, findDataDirectory, noRuns, withStore } from "./data-directory";
+
+type HistoryFlags = DataFlags & { filter?: string; runs: number; json?: string; all?: boolean };
+
+const SHOWN_TESTS = 40;
+const SHOWN_SCORES = 8;
+
+const looks = { broken: "failed", flaky: "inconclusive", ungraded: "errored", steady: "passed" } as const;
+const order = Object.keys(looks);
+const columns = [
+  { heading: "Trend" },
+  { heading: "Latest runs, oldest first", right: true },
+  { heading: "Test" },
+];
+
+const shownScore = ({ passed, failed }: Score) =>
+  passed + failed === 0 ? "-" : `${grouped(passed)}/${grouped(passed + failed)}`;
+
+function row({ name, trend, scores }: TestHistory): string[] {
+  const since = trend.state === "broken" ? paint.dim(` since ${trend.since}`) : "";
+  return [
+    statusWord(looks[trend.state], trend.state),
+    scores.slice(-SHOWN_SCORES).map(shownScore).join(" "),
+    oneLine(name, 160) + since,
+  ];
+}
+
+function historyLines(histories: TestHistory[], limit: number): string[] {
+  if (histories.length === 0) return ["No finished run has such a test."];
+  const states: Record<Trend["state"], number> = { broken: 0, flaky: 0, ungraded: 0, steady: 0 };
+  for (const { trend } of histories) states[trend.state] += 1;
+  const more =
+    histories.length > limit
+      ? [paint.dim(`and ${counted(histories.length - limit, "more test")} (--all lists them)`)]
+      : [];
+  return [...tableLines(columns, histories.slice(0, limit).map(row)), ...more, "", `${tally(states)}.`];
+}
+
+export async function showHistory(path: string, flags: HistoryFlags): Promise<void> {
+  const outputs = prepareOutputs({ json: flags.json });
+  const directory = findDataDirectory(path, flags);
+  if (!directory) throw noRuns(path, flags);
+  const sought = flags.filter?.toLowerCase() ?? "";
+  const all = await withStore(directory, (store) => readHistories(store, { length: flags.runs }));
+  const histories = all
+    .filter(({ name }) => name.toLowerCase().includes(sought))
+    .sort((a, b) => order.indexOf(a.trend.state) - order.indexOf(b.trend.state));
+  await outputs.emit(historyLines(histories, flags.all ? Infinity : SHOWN_TESTS), {
+    json: asJson({ tests: histories }),
+  });
+}

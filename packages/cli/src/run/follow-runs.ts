@@ -1,0 +1,68 @@
+import { constants } from "node:os";
+import { oneLine } from "#core/text/wording";
+import type { Results } from "#formats/reports/results";
+import { describeError } from "#service/refusal";
+import { exitCodes } from "../exit-codes";
+import { print } from "../terminal/print";
+import { startProgress } from "../terminal/progress";
+import type { RunGroup } from "./run-group";
+
+interface Interruption {
+  cause: string;
+  exitCode: number;
+}
+
+const LOOK_EVERY_MS = 100;
+
+/**
+ * Shows progress until the runs finish, then hands their results to `present`, which gives the exit code.
+ * After Ctrl-C or a fault, it says how to go on.
+ */
+export async function followRuns(
+  group: RunGroup,
+  present: (results: Results[]) => Promise<number>,
+): Promise<number> {
+  try {
+    const outcome = await waitFor(group);
+    if (Array.isArray(outcome)) return await present(outcome);
+    print([outcome.cause, ...(await group.howToGoOn())], process.stderr);
+    return outcome.exitCode;
+  } finally {
+    await group.close();
+  }
+}
+
+function waitFor(group: RunGroup): Promise<Results[] | Interruption> {
+  const progress = startProgress();
+  let looking = false;
+  const timer = setInterval(async () => {
+    if (looking) return;
+    looking = true;
+    // The next look makes up for one that fails, and `finished` tells of a fault that lasts.
+    await group.progress().then(progress.update, () => {});
+    looking = false;
+  }, LOOK_EVERY_MS);
+
+  return new Promise((resolve) => {
+    const onSignal = (signal: NodeJS.Signals) =>
+      end({ cause: "Interrupted.", exitCode: 128 + constants.signals[signal] });
+
+    // An agent's code in this process may call process.exit.
+    function onExit(): void {
+      print(["The process was ended in mid-run. `rehearse run --resume` finishes the run."], process.stderr);
+    }
+
+    // With the listeners gone, a second Ctrl-C ends the process outright.
+    function end(outcome: Results[] | Interruption): void {
+      process.off("SIGINT", onSignal).off("SIGTERM", onSignal).off("exit", onExit);
+      clearInterval(timer);
+      progress.close();
+      resolve(outcome);
+    }
+
+    process.on("SIGINT", onSignal).on("SIGTERM", onSignal).on("exit", onExit);
+    group.finished().then(end, (error: unknown) => {
+      end({ cause: `Stopped: ${oneLine(describeError(error))}`, exitCode: exitCodes.inconclusive });
+    });
+  });
+}

@@ -1,0 +1,157 @@
+import { dirname, relative, resolve } from "node:path";
+import { isDeepStrictEqual } from "node:util";
+import * as z from "zod";
+import type { JsonObject } from "#core/data/json";
+import type { Plan } from "#core/runs/plan";
+import { hasStore } from "#local/open-store";
+import { loadPlan } from "#pipeline/plans-and-reports";
+import type { Table } from "#pipeline/ports";
+import { listRuns, type Run } from "#pipeline/runs";
+import { Refusal } from "#service/refusal";
+import { shownPath } from "../documents/read-text";
+import { requestedReports } from "../output/report-files";
+import type { Secrets } from "../planning/secrets";
+import { findUnmetNeeds } from "../planning/unmet-needs";
+import { withStore } from "../results/data-directory";
+import type { SuiteLocation } from "../suite/find-suite";
+import { secretsOfSuite } from "./plan-suite";
+import type { RunFlags } from "./prepare-runs";
+import { originOf } from "./run-origin";
+import { type Job, newJob } from "./start-locally";
+
+export interface Resumption {
+  job: Job;
+  secrets: Secrets;
+  /** Those that were given, over those that the run started with. */
+  flags: RunFlags;
+  baselineFile?: string;
+}
+
+const wasCutShort = (run: Run | undefined) => run?.stop?.reason === "fatal";
+
+/** Runs go on with the plans that they started with. Only written-out secrets are read from the suite again. */
+export async function resumeJob(
+  location: SuiteLocation,
+  directory: string,
+  given: RunFlags,
+): Promise<Resumption> {
+  const id = typeof given.resume === "string" ? given.resume : undefined;
+  const nothing = new Refusal(
+    `${shownPath(location.file)} has no run ${id ? `${id} ` : ""}to resume in ${shownPath(directory)}.`,
+  );
+  if (!hasStore(directory)) throw nothing;
+  return withStore(directory, async ({ table, blobs }) => {
+    const runs = await findRuns(table, originOf(location.file, directory).suite, id);
+    const [first] = runs;
+    if (!first?.owner) throw nothing;
+    const flags = recallFlags(first, directory, given);
+    const loaded = await Promise.all(runs.map(async (run) => ({ run, plan: await loadPlan(blobs, run.id) })));
+    const finished = runs.every((run) => run.result);
+    // A finished run never changes, so one that a provider cut short goes on as a new run.
+    const continues = finished && runs.some(wasCutShort);
+    const secrets = await secretsFor(
+      finished && !continues ? [] : loaded.map(({ plan }) => plan),
+      location,
+      flags,
+    );
+    const requests = loaded.map(({ run: { id, agent, name, origin }, plan }) => ({
+      plan: { ...plan, continues: id },
+      agent,
+      name,
+      origin,
+    }));
+    return {
+      job: continues ? newJob(requests) : { owner: first.owner, begin: async () => runs },
+      secrets,
+      flags,
+      baselineFile: baselineFileOf(first, directory) ?? flags.baseline,
+    };
+  });
+}
+
+/**
+ * The run with that id, or else the suite's latest unfinished run, or else its latest, whose reports may be
+ * unwritten. With it come the variants that were started beside it, in their order.
+ */
+async function findRuns(table: Table, suite: string, id: string | undefined): Promise<Run[]> {
+  const runs: Run[] = [];
+  for await (const run of listRuns(table)) {
+    if (run.id === id && run.owner === "serve") {
+      throw new Refusal("That run belongs to `rehearse serve`, which finishes it when it starts.");
+    }
+    if (run.origin.suite === suite && run.owner !== "serve") runs.push(run);
+  }
+  const [latest] = runs;
+  // Finishing an older run must not take the place of a verdict against the agent as it is now.
+  const byDefault =
+    wasCutShort(latest) || latest?.result?.verdict === "failed"
+      ? latest
+      : (runs.find((run) => !run.result) ?? latest);
+  const chosen = id ? runs.find((run) => run.id === id) : byDefault;
+  return runs.filter((run) => chosen && run.owner === chosen.owner).reverse();
+}
+
+async function secretsFor(plans: Plan[], location: SuiteLocation, flags: RunFlags): Promise<Secrets> {
+  const unmetWith = (secrets: Secrets) =>
+    plans.flatMap((plan) => {
+      const tests = plan.tests.map(({ test }) => test);
+      const judgeOnly = plan.purpose === "rejudge";
+      return findUnmetNeeds(plan, tests, { secrets, directory: dirname(location.file), judgeOnly });
+    });
+  const secrets = unmetWith(new Map()).length > 0 ? await secretsOfSuite(location, flags) : new Map();
+  const unmet = unmetWith(secrets);
+  if (unmet.length > 0) throw new Refusal(unmet);
+  return secrets;
+}
+
+/** What `--resume` needs of a command line, to be kept in the run's origin. */
+export function rememberFlags(flags: RunFlags, directory: string): JsonObject {
+  const reports = requestedReports(flags).filter(({ path }) => path !== "-");
+  return {
+    flags: planFlagsOf(flags),
+    concurrency: flags.concurrency,
+    baseline_file: flags.baseline && relative(directory, flags.baseline),
+    reports: Object.fromEntries(reports.map(({ name, path }) => [name, relative(directory, path)])),
+  };
+}
+
+function planFlagsOf(flags: RunFlags): JsonObject {
+  const free = ["resume", "dataDir", "concurrency", ...requestedReports(flags).map(({ name }) => name)];
+  return Object.fromEntries(Object.entries(flags).filter(([name]) => !free.includes(name)));
+}
+
+const words = z.array(z.string()).optional();
+
+const rememberedSchema = z.object({
+  // Those that are named decide where secrets are read from.
+  flags: z
+    .looseObject({ tests: words, without: words, agent: z.string().optional(), model: z.string().optional() })
+    .default({}),
+  concurrency: z.number().optional(),
+  baseline_file: z.string().optional(),
+  reports: z.record(z.string(), z.string()).default({}),
+});
+
+/** Where the run's baseline was, if it was a file, so that a resumed run writes no report over it either. */
+export function baselineFileOf(run: Run, directory: string): string | undefined {
+  const { baseline_file } = rememberedSchema.parse(run.origin);
+  return baseline_file && resolve(directory, baseline_file);
+}
+
+/** The flags that the run started with. Its reports and concurrency may be changed, and its plan may not. */
+export function recallFlags(run: Run, directory: string, given: RunFlags): RunFlags {
+  const { flags, concurrency, reports } = rememberedSchema.parse(run.origin);
+  const changed = Object.entries(planFlagsOf(given)).filter(
+    ([name, value]) => !isDeepStrictEqual(value, flags[name]),
+  );
+  if (changed.length > 0) {
+    const names = changed.map(
+      ([name]) => `--${name.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`)}`,
+    );
+    throw new Refusal(
+      `A resumed run keeps the tests and settings that it started with. Leave out ${names.join(", ")}, or start a new run.`,
+    );
+  }
+  const paths = Object.entries(reports).map(([name, path]) => [name, shownPath(resolve(directory, path))]);
+  return { ...flags, concurrency, ...Object.fromEntries(paths), ...given };
+}

@@ -1,0 +1,22 @@
+import { counted, oneLine } from "#core/text/wording";
+import { shownPath } from "../documents/read-text";
+import { locate } from "../suite/locate";
+import { factLines, print } from "../terminal/print";
+import { statusWord } from "../terminal/status-word";
+import { planVariants, type SuiteFlags } from "./plan-suite";
+
+export async function validateSuite(path: string | undefined, flags: SuiteFlags): Promise<void> {
+  const location = locate(path);
+  for (const { name, plan } of await planVariants(location, flags)) {
+    const trials = counted(
+      plan.tests.reduce((sum, test) => sum + test.repeat, 0),
+      "trial",
+    );
+    const size = `${counted(plan.tests.length, "test")}, ${plan.stopping.kind === "fixed" ? "" : "at most "}${trials}`;
+    const subject = oneLine(shownPath(location.file) + (name ? `, ${name}` : ""));
+    print([
+      `${statusWord("passed", "valid")}  ${subject}: ${size}`,
+      ...factLines(plan.notes.map((note) => ["Note", note])),
+    ]);
+  }
+}

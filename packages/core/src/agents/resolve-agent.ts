@@ -1,0 +1,66 @@
+import type { Problem } from "../data/problem";
+import type { Variables } from "../tests/schema";
+import { variableNames } from "../text/template";
+import { readTool } from "../tools/read-tool";
+import type { Tool } from "../tools/tool";
+import { type Limits, limitsOf } from "./abilities";
+import type { Agent } from "./schema";
+
+export const PRODUCTION = "production";
+
+/** An agent in one environment, with all that its tests share worked out once. */
+export interface ResolvedAgent {
+  agent: Agent;
+  limits: Limits;
+  /** In the order in which they were written. */
+  toolList: Tool[];
+  /** By name. */
+  tools: ReadonlyMap<string, Tool>;
+  /** False when the agent may have tools that we were not told of. */
+  knowsTools: boolean;
+  defaults: Variables;
+  /** Variables that a tool's result may set. */
+  assigned: ReadonlySet<string>;
+  /** Variables in the agent's prompt and in what its tools say of themselves. */
+  inPrompt: string[];
+  inTools: string[];
+  /** Where a field of the agent was written, from the setup's root. */
+  pathOf(field: string): Problem["path"];
+}
+
+const resolvedAgents = new WeakMap<Agent, Map<string, ResolvedAgent>>();
+
+/** An environment's fields take the place of the agent's, except for variables, which are merged by name. */
+function build(base: Agent, environment: string): ResolvedAgent {
+  const override = hasEnvironment(base, environment) ? base.environments?.[environment] : undefined;
+  const { environments: _all, ...own } = base;
+  const variables = { ...base.dynamic_variables, ...override?.dynamic_variables };
+  const agent: Agent = Object.assign(own, override, { dynamic_variables: variables });
+  const toolList = (agent.tools ?? []).map(readTool);
+  const limits = limitsOf(agent);
+  return {
+    agent,
+    limits,
+    toolList,
+    tools: new Map(toolList.map((tool) => [tool.name, tool])),
+    knowsTools: toolList.length > 0 || limits.hideTools !== undefined,
+    defaults: Object.assign({}, ...toolList.map((tool) => tool.defaults), variables),
+    assigned: new Set(toolList.flatMap((tool) => tool.assignments.map(({ variable }) => variable))),
+    inPrompt: variableNames(("prompt" in agent && agent.prompt) || ""),
+    inTools: variableNames(JSON.stringify(toolList.map((tool) => tool.offered))),
+    pathOf: (field) =>
+      override && field in override ? ["agent", "environments", environment, field] : ["agent", field],
+  };
+}
+
+export function hasEnvironment(agent: Agent, name: string): boolean {
+  return Object.hasOwn(agent.environments ?? {}, name);
+}
+
+export function resolveAgent(agent: Agent, environment = PRODUCTION): ResolvedAgent {
+  const byEnvironment = resolvedAgents.get(agent) ?? new Map<string, ResolvedAgent>();
+  resolvedAgents.set(agent, byEnvironment);
+  const resolved = byEnvironment.get(environment) ?? build(agent, environment);
+  byEnvironment.set(environment, resolved);
+  return resolved;
+}

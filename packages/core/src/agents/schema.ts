@@ -1,0 +1,110 @@
+import * as z from "zod";
+import { headersSchema } from "../secrets/reference";
+import { variablesSchema } from "../tests/schema";
+import { variableNames } from "../text/template";
+import { toolSpecSchema } from "../tools/schema";
+import { modelSettingsSchema, timeoutSchema } from "./model-settings";
+
+const commonFields = {
+  name: z.string().min(1).optional(),
+  first_message: z.string().optional(),
+  tools: z.array(toolSpecSchema).optional(),
+  dynamic_variables: variablesSchema.optional(),
+};
+
+const openaiFields = {
+  ...modelSettingsSchema.shape,
+  ...commonFields,
+  prompt: z.string().optional(),
+};
+
+const ownAgentFields = {
+  ...commonFields,
+  tool_calls: z
+    .enum(["requested", "reported", "hidden"])
+    .optional()
+    .describe("requested: Rehearse answers them. reported: the agent ran them. hidden (default): unseen"),
+  timeout_secs: timeoutSchema.optional(),
+};
+
+/** What `{{name}}` may stand for in an http agent's `request`, besides the test's variables. */
+export const requestSlots = [
+  "message",
+  "messages",
+  "history",
+  "tool_results",
+  "conversation_id",
+  "variables",
+  "mocks",
+] as const;
+export type RequestSlot = (typeof requestSlots)[number];
+
+export const defaultRequest = {
+  conversation_id: "{{conversation_id}}",
+  messages: "{{messages}}",
+  variables: "{{variables}}",
+};
+
+const replyPath = z.string().min(1).optional();
+
+const httpFields = {
+  ...ownAgentFields,
+  url: z.string().min(1),
+  headers: headersSchema.optional(),
+  request: z
+    .record(z.string(), z.unknown())
+    .optional()
+    .describe("The JSON to post, with slots such as {{message}}, {{messages}} and {{conversation_id}}"),
+  response: z
+    .strictObject({
+      message: replyPath,
+      tool_calls: replyPath,
+      conversation_id: replyPath,
+      end_conversation: replyPath,
+      event: z
+        .string()
+        .min(1)
+        .optional()
+        .describe("In a stream, the name or type of the events that hold text"),
+      ignore: z
+        .array(z.string().min(1))
+        .optional()
+        .describe("Paths, and kinds of event, that hold no speech, calls or errors though they may look it"),
+    })
+    .optional()
+    .describe("Dotted paths to the parts of the reply"),
+};
+
+const moduleFields = {
+  ...ownAgentFields,
+  file: z.string().min(1),
+  export: z.string().min(1).optional().describe("The function's name, if it is not the default export"),
+};
+
+const recordedFields = {
+  ...commonFields,
+  file: z.string().min(1),
+  test_field: z.string().min(1).optional(),
+  error_pattern: z.string().min(1).optional(),
+};
+
+/** An environment overrides some of the agent's fields. */
+function agentOf<Type extends string, Fields extends z.ZodRawShape>(type: Type, fields: Fields) {
+  const environments = z.record(z.string(), z.object(fields).partial()).optional();
+  return z.object({ type: z.literal(type), ...fields, environments });
+}
+
+export const agentSchema = z.discriminatedUnion("type", [
+  agentOf("openai", openaiFields),
+  agentOf("http", httpFields),
+  agentOf("module", moduleFields),
+  agentOf("recorded", recordedFields),
+]);
+export type Agent = z.infer<typeof agentSchema>;
+export type AgentOf<Type extends Agent["type"]> = Extract<Agent, { type: Type }>;
+
+/** The slots that an http agent's requests carry, which decide what it can be tested for. */
+export function slotsOf(agent: AgentOf<"http">): Set<RequestSlot> {
+  const names = variableNames(JSON.stringify(agent.request ?? defaultRequest));
+  return new Set(requestSlots.filter((slot) => names.includes(slot)));
+}

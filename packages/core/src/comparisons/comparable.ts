@@ -1,0 +1,100 @@
+import * as z from "zod";
+import { groupBy } from "../data/group-by";
+import { stoppingRuleSchema } from "../runs/stopping";
+
+export const REPORT_FORMAT = 1;
+
+const count = z.int().min(0).max(1000);
+export const countsSchema = z.object({
+  passed: z.int(),
+  failed: z.int(),
+  errored: z.int(),
+  skipped: z.int(),
+});
+const tokens = z.object({ calls: z.number(), input: z.number(), output: z.number() });
+const model = z.object({ model: z.string(), params: z.record(z.string(), z.unknown()).optional() });
+
+const reportSchema = z.object({
+  format: z
+    .int()
+    .max(REPORT_FORMAT, "The report was written by a later Rehearse. Upgrade to read it")
+    .optional(),
+  run_id: z.string(),
+  rerun_of: z.string().optional(),
+  follow_up: countsSchema.optional(),
+  started_at: z.string().optional(),
+  settings: z
+    .object({
+      agent: z.record(z.string(), z.unknown()).optional(),
+      environment: z.string().optional(),
+      judge: model.optional(),
+      simulator: model.optional(),
+      stopping: stoppingRuleSchema.optional(),
+    })
+    .default({}),
+  tokens: z.object({ agent: tokens, simulator: tokens, judge: tokens }).optional(),
+  latency_ms: z.object({ median: z.number(), p95: z.number() }).nullish(),
+  clusters: z
+    .array(
+      z.object({ id: z.string(), title: z.string(), status: z.string(), trials: z.int(), tests: z.int() }),
+    )
+    .default([]),
+  tests: z.array(
+    z.object({
+      id: z.string(),
+      fingerprint: z.string(),
+      name: z.string(),
+      folder: z.array(z.string()).default([]),
+      passed: count,
+      failed: count,
+      errored: count,
+      skipped: count,
+      outcomes: z.string().default(""),
+      clusters: z
+        .array(
+          z.object({
+            id: z.string(),
+            title: z.string().optional(),
+            status: z.string().optional(),
+            trial_ids: z.array(z.string()).optional(),
+          }),
+        )
+        .default([]),
+      judged: z.boolean().default(true),
+      simulated: z.boolean().default(true),
+    }),
+  ),
+});
+
+type Read = z.infer<typeof reportSchema>;
+
+/** For a report that lists clusters only under its tests. */
+function clustersOfTests({ tests }: Read): Read["clusters"] {
+  const shares = groupBy(
+    tests.flatMap(({ clusters }) => clusters),
+    ({ id }) => id,
+  );
+  return [...shares].map(([id, alike]) => ({
+    id,
+    title: alike[0]?.title ?? id,
+    status: alike[0]?.status ?? "",
+    trials: alike.reduce((sum, { trial_ids = [] }) => sum + trial_ids.length, 0),
+    tests: alike.length,
+  }));
+}
+
+/** What a comparison needs of a report, stored or in a JSON file. */
+export const comparableSchema = reportSchema.overwrite((report) => ({
+  ...report,
+  clusters: report.clusters.length > 0 ? report.clusters : clustersOfTests(report),
+  tests: report.tests.map((test) => ({ ...test, clusters: test.clusters.map(({ id }) => ({ id })) })),
+}));
+
+export type Comparable = z.infer<typeof comparableSchema>;
+export type ComparableTest = Comparable["tests"][number];
+
+/** Why a run can be neither side of a comparison, if it cannot. */
+export function whyIncomparable({ run_id, rerun_of }: Comparable): string | undefined {
+  if (rerun_of === undefined) return undefined;
+  return `${run_id} played again some trials picked from ${rerun_of}, so it is a biased sample and cannot be compared. Use ${rerun_of}, or run the tests afresh.`;
+}

@@ -1,0 +1,65 @@
+import { type Moment, systemVariables } from "../../agents/system-variables";
+import { isObject } from "../../data/json";
+import type { Setup } from "../../runs/plan";
+import { isSecretName, type SecretReference, secretReferenceSchema } from "../../secrets/reference";
+import { fillTemplate, fillValue } from "../../text/template";
+import type { Tool } from "../../tools/tool";
+import type { Test, Variables } from "../schema";
+import type { Script, User } from "../script";
+import { readTest, withoutSecrets } from "./read-test";
+import { modelFor } from "./reader";
+
+const DEFAULT_MAX_TURNS = 5;
+
+function secretsOf(variables: Variables): Record<string, SecretReference> {
+  const secrets: Record<string, SecretReference> = {};
+  for (const [name, value] of Object.entries(variables)) {
+    const reference = isSecretName(name) ? secretReferenceSchema.safeParse(value).data : undefined;
+    if (reference) secrets[name] = reference;
+  }
+  return secrets;
+}
+
+function fillTool(tool: Tool, variables: Variables): Tool {
+  const { description } = tool.offered;
+  const parameters = fillValue(tool.offered.parameters, variables);
+  const offered = {
+    ...tool.offered,
+    ...(description && { description: fillTemplate(description, variables) }),
+    ...(isObject(parameters) && { parameters }),
+  };
+  return { ...tool, offered };
+}
+
+function maxTurnsOf(test: Test, user: User): number {
+  if (user.kind === "absent") return 0;
+  return test.simulation_max_turns ?? (user.kind === "scripted" ? user.lines.length : DEFAULT_MAX_TURNS);
+}
+
+/** One trial of a test in which `findTestProblems` found nothing. */
+export function compileTest(test: Test, setup: Setup, moment: Moment): Script {
+  const { setting, findings, checks, toolRule, mockSpecs, ...opening } = readTest(test, setup);
+  const { agent, tools, inTools, toolList } = setting;
+  const filled = toolList.flatMap((tool) =>
+    tool.filled.flatMap((one) => ("variable" in one ? one.variable : [])),
+  );
+  const variables = {
+    ...systemVariables([...findings.variables, ...inTools, ...filled], moment, agent, setting.variables),
+    ...withoutSecrets(setting.variables),
+  };
+  const user = opening.user(variables);
+  return {
+    agent,
+    tools:
+      inTools.length === 0 ? tools : new Map(toolList.map((tool) => [tool.name, fillTool(tool, variables)])),
+    toolRule,
+    mockSpecs,
+    variables,
+    secrets: secretsOf(setting.variables),
+    history: opening.history(variables),
+    user,
+    maxTurns: maxTurnsOf(test, user),
+    checks,
+    judge: findings.models.has("judge") ? modelFor("judge", setup) : undefined,
+  };
+}

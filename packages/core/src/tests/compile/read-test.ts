@@ -1,0 +1,94 @@
+import { hasEnvironment, PRODUCTION, resolveAgent } from "../../agents/resolve-agent";
+import type { Agent } from "../../agents/schema";
+import { clockIn, timeZoneOf } from "../../agents/system-variables";
+import type { Turn } from "../../conversations/conversation";
+import type { Setup } from "../../runs/plan";
+import { isSecretName } from "../../secrets/reference";
+import { suggest } from "../../text/suggest";
+import { type Test, typeOfTest, type Variables } from "../schema";
+import type { Check, User } from "../script";
+import { readAgent } from "./read-agent";
+import { readChecks } from "./read-checks";
+import { readHistory, readUser } from "./read-opening";
+import { readToolRules, type ToolRules } from "./read-tool-rules";
+import { type Findings, Reader, type TestContext } from "./reader";
+
+/** All of a script that is the same in every trial of a test, and what is wrong with the test. */
+export interface Reading extends ToolRules {
+  setting: TestContext;
+  findings: Findings;
+  checks: Check[];
+  history(variables: Variables): Turn[];
+  user(variables: Variables): User;
+}
+
+export function unknownEnvironment(agent: Agent, name: string): string | undefined {
+  if (name === PRODUCTION || hasEnvironment(agent, name)) return undefined;
+  const names = [...new Set([PRODUCTION, ...Object.keys(agent.environments ?? {})])];
+  const remedy =
+    suggest(name, names) || ` It has: ${names.join(", ")}. Add it under the agent's "environments".`;
+  return `The agent has no environment "${name}".${remedy}`;
+}
+
+export function withoutSecrets(variables: Variables): Variables {
+  return Object.fromEntries(Object.entries(variables).filter(([name]) => !isSecretName(name)));
+}
+
+function refuseUnknownTimeZone(reader: Reader): void {
+  const { variables } = reader.setting;
+  if (!variables.system__timezone) return;
+  try {
+    clockIn(timeZoneOf(variables));
+  } catch {
+    const message = `system__timezone is "${timeZoneOf(variables)}". Write a time zone such as Europe/London.`;
+    reader.at("dynamic_variables", "system__timezone").refuse(message);
+  }
+}
+
+function read(test: Test, setup: Setup): Reading {
+  const simulates = typeOfTest(test) === "simulation";
+  const environmentField =
+    simulates && test.simulation_environment ? "simulation_environment" : "environment";
+  const environment = setup.environment || test[environmentField] || PRODUCTION;
+  const resolved = resolveAgent(setup.agent, environment);
+  const variables = { ...resolved.defaults, ...test.dynamic_variables };
+  const setting = { ...resolved, setup, variables, given: withoutSecrets(test.dynamic_variables ?? {}) };
+  const findings: Findings = {
+    test: [],
+    setup: [],
+    variables: new Set(),
+    models: new Set(),
+    wantedTools: new Set(),
+  };
+  const reader = new Reader(setting, findings);
+
+  // Tests pulled from ElevenLabs name environments that mean nothing to an agent which has none.
+  const choosesEnvironment = !setup.environment && Object.keys(setup.agent.environments ?? {}).length > 0;
+  const unknown = choosesEnvironment && unknownEnvironment(setup.agent, environment);
+  if (unknown) reader.at(environmentField).refuse(unknown);
+  refuseUnknownTimeZone(reader);
+
+  const converses = !resolved.limits.converse;
+  if (converses) readAgent(simulates && !test.chat_history?.length, reader);
+  return {
+    setting,
+    findings,
+    history: converses ? readHistory(test, reader) : () => [],
+    user: converses && simulates ? readUser(test, reader) : () => ({ kind: "absent" }),
+    ...readToolRules(test, reader),
+    checks: readChecks(test, reader),
+  };
+}
+
+const readings = new WeakMap<Test, { setup: Setup; reading: Reading }>();
+
+const setupFields = ["agent", "judge", "simulator", "environment", "allow_real_tools"] as const;
+
+/** Remembers its last reading of each test, so neither a test nor an agent may be changed in place. */
+export function readTest(test: Test, setup: Setup): Reading {
+  const known = readings.get(test);
+  if (known && setupFields.every((field) => known.setup[field] === setup[field])) return known.reading;
+  const reading = read(test, setup);
+  readings.set(test, { setup: { ...setup }, reading });
+  return reading;
+}

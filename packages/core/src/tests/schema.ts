@@ -1,0 +1,92 @@
+import * as z from "zod";
+import { checkSchema } from "../checks/schema";
+import { wireTurnSchema } from "../conversations/wire-turns";
+import { mocksSchema, parameterConditionSchema, wireMockSchema } from "../tools/mock-schema";
+
+export const testTypeSchema = z.enum(["llm", "tool", "simulation"]);
+export type TestType = z.infer<typeof testTypeSchema>;
+
+export const repeatSchema = z.int().min(1).max(1000);
+export const passRateSchema = z.number().min(0).max(1);
+
+/** A `secret__` variable holds a secret reference. */
+export const variablesSchema = z.record(z.string(), z.unknown());
+export type Variables = z.infer<typeof variablesSchema>;
+
+const examples = (type: "success" | "failure") =>
+  z.array(z.object({ response: z.string(), type: z.literal(type) })).max(5);
+
+const nextReplyFields = {
+  success_condition: z.string().nullish(),
+  success_examples: examples("success").nullish(),
+  failure_examples: examples("failure").nullish(),
+};
+
+const toolCallFields = {
+  tool_call_parameters: z
+    .object({
+      referenced_tool: z.object({ id: z.string(), type: z.string().nullish() }).nullish(),
+      parameters: z.array(parameterConditionSchema).nullish(),
+      verify_absence: z.boolean().nullish(),
+      workflow_node_transition: z.looseObject({}).nullish(),
+      guardrail_trigger: z.looseObject({}).nullish(),
+    })
+    .nullish(),
+  check_any_tool_matches: z.boolean().nullish(),
+};
+
+const simulationFields = {
+  simulation_scenario: z.string().nullish(),
+  success_conditions: z.array(z.string()).max(30).nullish(),
+  simulation_max_turns: z.int().min(1).max(50).nullish(),
+  simulation_environment: z.string().nullish(),
+  // No defaults here: what a test wrote differs from what it left out (see docs/tools.md).
+  tool_mock_config: z
+    .object({
+      mocking_strategy: z.enum(["all", "selected", "none"]).nullish(),
+      fallback_strategy: z.enum(["call_real_tool", "raise_error"]).nullish(),
+      mocked_tool_ids: z.array(z.string()).nullish(),
+    })
+    .nullish(),
+  tool_mock_overrides: z.record(z.string(), z.array(wireMockSchema)).nullish(),
+  evaluation_model: z.string().nullish(),
+  simulated_user_model: z.string().nullish(),
+};
+
+const rehearseFields = {
+  checks: z.array(checkSchema).nullish(),
+  mocks: mocksSchema.nullish(),
+  user_script: z.array(z.string()).min(1).max(50).nullish(),
+  tags: z.array(z.string()).nullish(),
+  repeat: repeatSchema.nullish(),
+  min_pass_rate: passRateSchema.nullish(),
+};
+
+export const rehearseFieldNames = z.object(rehearseFields).keyof().options;
+
+/** ElevenLabs' test plus our fields. It is one shape for all types, because real files mix their fields. */
+export const testSchema = z.object({
+  id: z.string().nullish(),
+  name: z.string().trim().min(1),
+  type: testTypeSchema.nullish(),
+  chat_history: z.array(wireTurnSchema).max(200).nullish(),
+  dynamic_variables: variablesSchema.nullish(),
+  environment: z.string().nullish(),
+  conversation_initiation_source: z.string().nullish(),
+  from_conversation_metadata: z
+    .looseObject({ original_agent_reply: z.array(wireTurnSchema).nullish() })
+    .nullish(),
+  parent_folder_id: z.string().nullish(),
+  ...nextReplyFields,
+  ...toolCallFields,
+  ...simulationFields,
+  ...rehearseFields,
+});
+export type Test = z.infer<typeof testSchema>;
+
+/** The type that a test states, or else the one that its fields imply. */
+export function typeOfTest(test: Test): TestType {
+  if (test.type) return test.type;
+  if (test.simulation_scenario || test.user_script || test.success_conditions?.length) return "simulation";
+  return test.tool_call_parameters ? "tool" : "llm";
+}

@@ -1,0 +1,41 @@
+import type { ToolCall } from "../conversations/conversation";
+import {
+  isObject,
+  type JsonObject,
+  MAX_NESTING,
+  nestsDeeperThan,
+  parseJson,
+  quoteLongIntegers,
+  valueAt,
+} from "../data/json";
+import type { Variables } from "../tests/schema";
+import type { Tool } from "./tool";
+
+/** In the path of a filled argument, this stands for each item of a list. */
+export const EACH_ITEM = "*";
+
+function withValue(target: unknown, [key, ...rest]: string[], value: unknown): unknown {
+  if (key === undefined) return value;
+  if (key === EACH_ITEM)
+    return Array.isArray(target) ? target.map((item) => withValue(item, rest, value)) : target;
+  if (target !== undefined && !isObject(target)) return target;
+  const inner = withValue(valueAt(target, key), rest, value);
+  if (inner !== undefined) return { ...target, [key]: inner };
+  // With no value to fill in, whatever the model wrote there goes too: the argument is not the model's to choose.
+  return target && Object.fromEntries(Object.entries(target).filter(([name]) => name !== key));
+}
+
+/** What the tool would receive. Undefined when the agent did not write a JSON object. */
+export function argumentsOf(
+  call: Pick<ToolCall, "arguments">,
+  tool: Tool | undefined,
+  variables: Variables,
+): JsonObject | undefined {
+  let whole = call.arguments.trim() === "" ? {} : parseJson(quoteLongIntegers(call.arguments));
+  if (!isObject(whole) || nestsDeeperThan(whole, MAX_NESTING)) return undefined;
+  for (const filled of tool?.filled ?? []) {
+    const value = "constant" in filled ? filled.constant : valueAt(variables, filled.variable);
+    whole = withValue(whole, filled.path, value);
+  }
+  return isObject(whole) ? whole : undefined;
+}

@@ -1,0 +1,30 @@
+import * as z from "zod";
+import { argumentsSchema } from "../checks/schema";
+
+export const parameterConditionSchema = z.object({
+  path: z.string().min(1),
+  eval: z.discriminatedUnion("type", [
+    z.object({ type: z.literal("exact"), expected_value: z.string() }),
+    z.object({ type: z.literal("regex"), pattern: z.string() }),
+    z.object({ type: z.literal("llm"), description: z.string() }),
+    z.object({ type: z.literal("anything") }),
+  ]),
+});
+export type ParameterCondition = z.infer<typeof parameterConditionSchema>;
+
+/** ElevenLabs' form, as in a tool's `response_mocks` and a test's `tool_mock_overrides`. */
+export const wireMockSchema = z.object({
+  mock_result: z.string(),
+  is_error: z.boolean().nullish(),
+  parameter_conditions: z.array(parameterConditionSchema).nullish(),
+});
+export type WireMock = z.infer<typeof wireMockSchema>;
+
+export const mockSchema = z.union([
+  z.strictObject({ when: argumentsSchema.optional(), result: z.unknown().nonoptional() }),
+  z.strictObject({ when: argumentsSchema.optional(), error: z.string() }),
+]);
+export type MockSpec = z.infer<typeof mockSchema>;
+
+/** By tool name. The first mock that fits a call answers it. */
+export const mocksSchema = z.record(z.string(), z.array(mockSchema));

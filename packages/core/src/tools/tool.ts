@@ -1,0 +1,43 @@
+import type { JsonObject } from "../data/json";
+import type { HeaderValue } from "../secrets/reference";
+import type { MockSpec, WireMock } from "./mock-schema";
+
+/** Where a webhook tool sends a top-level argument. */
+export type ArgumentPlace = "path" | "query" | "body";
+
+export interface Webhook {
+  url: string;
+  method: string;
+  headers: Record<string, HeaderValue>;
+  contentType: string;
+  places: Record<string, ArgumentPlace>;
+  timeoutMs: number;
+}
+
+/** An argument that the model never sees: it comes from a variable or is constant. */
+export type FilledArgument = { path: string[] } & ({ variable: string } | { constant: unknown });
+
+/** A tool, in whichever form it was written. */
+export interface Tool {
+  id?: string;
+  name: string;
+  /** `function` for OpenAI's form, else ElevenLabs' type, such as webhook, client or system. */
+  type: string;
+  /** What a model is offered, in OpenAI's function form. */
+  offered: { name: string; description?: string; parameters?: JsonObject };
+  /** The JSON Schema of all its arguments, the filled ones included. */
+  schema: JsonObject;
+  filled: FilledArgument[];
+  /** Values for the variables that neither the agent nor the test sets. */
+  defaults: JsonObject;
+  /** Each copies a dotted path of the tool's result into a variable. */
+  assignments: { variable: string; path: string }[];
+  mocks: WireMock[];
+  /** When present, even if empty, the tool is mocked in every simulation. */
+  sharedMocks?: MockSpec[];
+  /** False for a tool that just succeeds: system tools, and client tools that expect no response. */
+  needsResult: boolean;
+  /** Set for a system tool that ends the conversation. */
+  ends?: "agent" | "transfer";
+  webhook?: Webhook;
+}

@@ -1,0 +1,18 @@
+import type { Dispatcher } from "undici";
+import type { SecretReference } from "#core/secrets/reference";
+
+/** What the engine needs from the program around it. */
+export interface Host {
+  /** Serves the models that name no `base_url`. Its key goes nowhere else. */
+  endpoint: { baseUrl: string; apiKey?: string };
+  /** The secret's value, without its prefix. Rejects, naming the cause, if it is missing or not meant for `url`. */
+  resolveSecret(reference: SecretReference, url: URL): Promise<string>;
+  /** Carries requests to every URL but the host's own endpoint. A server passes one that guards addresses. */
+  dispatcher?: Dispatcher;
+  /** Calls in flight at each endpoint. Without it, each endpoint finds its own level. */
+  concurrency?: number;
+  /** The same for models only, for a worker that is billed while it ramps up. `concurrency` wins over it. */
+  modelConcurrency?: number;
+  /** Imports a `module` agent's `file`. Only a local run has this: a server never runs its callers' code. */
+  loadModule?(file: string): Promise<unknown>;
+}

@@ -1,0 +1,17 @@
+import type { Turn } from "#core/conversations/conversation";
+import type { Variables } from "#core/tests/schema";
+
+/** A conversation that happened, from whichever kind of file. */
+export interface Conversation {
+  id: string;
+  turns: Turn[];
+  variables?: Variables;
+  agentId?: string;
+  environment?: string;
+}
+
+/** Something wrong in a file. Lines count from 1. */
+export interface LineProblem {
+  line?: number;
+  message: string;
+}

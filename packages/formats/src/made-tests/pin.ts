@@ -1,0 +1,164 @@
+import type { CheckSpec } from "#core/checks/schema";
+import type { AgentTurn } from "#core/conversations/conversation";
+import { isObject } from "#core/data/json";
+import type { CheckResult, Transcript } from "#core/results/trial";
+import type { Setup } from "#core/runs/plan";
+import { isSecretName } from "#core/secrets/reference";
+import { compileTest } from "#core/tests/compile/compile-test";
+import type { Test, Variables } from "#core/tests/schema";
+import { clip } from "#core/text/wording";
+import { checkFor } from "./expected-calls";
+import { bracesVariable, literal, needsBraces } from "./literal";
+import { type MadeTest, makeTest } from "./make-test";
+
+export interface FailedTrial {
+  id: string;
+  test: Test;
+  setup: Setup;
+  transcript: Transcript;
+}
+
+/** `needsTurn` says that naming the faulty turn may help. */
+export type Pinned = MadeTest | { problem: string; needsTurn?: true };
+
+interface Miss {
+  result: CheckResult;
+  /** Absent for the checks that come from ElevenLabs' fields. */
+  spec?: CheckSpec;
+}
+
+type Expectation = Pick<Test, "type" | "checks" | "success_condition" | "failure_examples">;
+
+/** A test's own `checks` are graded last, in their order. */
+function missesOf({ test, transcript }: FailedTrial): Miss[] {
+  const specs = test.checks ?? [];
+  const offset = transcript.checks.length - specs.length;
+  const replies = transcript.turns.filter(({ role, text }) => role === "agent" && text !== "").length;
+  const misses = transcript.checks.map((result, index) => {
+    const spec = specs[index - offset];
+    // Words that were never said could have belonged in any of several replies.
+    return { result: spec && "says" in spec && replies > 1 ? { ...result, turn: undefined } : result, spec };
+  });
+  return misses.filter(({ result }) => result.status === "failed");
+}
+
+/** The criterion may ask for more than one reply can do, so the reply only has to keep to it. */
+function judgedExpectation({ expected }: CheckResult, turn: AgentTurn): Expectation {
+  const criterion = `The reply keeps to this requirement, as far as it applies at this point of the conversation: ${expected}`;
+  const example = { response: literal(turn.text), type: "failure" as const };
+  return {
+    type: "llm",
+    success_condition: literal(criterion),
+    ...(turn.text && { failure_examples: [example] }),
+  };
+}
+
+/** What a check on the whole conversation could have asked of this one turn, the closest first. */
+function candidatesFor({ spec, result }: Miss, turn: AgentTurn): CheckSpec[] {
+  if (!spec) return [];
+  if (!("called" in spec || "calls" in spec)) return [spec];
+  const wanted =
+    "called" in spec
+      ? [{ called: spec.called, with: spec.with, only: spec.only }]
+      : spec.calls.map(({ name, ...pattern }) => ({ called: name, ...pattern }));
+  const culprits = (turn.calls ?? []).filter(({ name }) => result.cause?.title.includes(name));
+  const forbidden = culprits.map((call) => {
+    const asMade = checkFor(call);
+    const isWantedToo = wanted.some(({ called }) => called === call.name);
+    return { not_called: call.name, ...(isWantedToo && "with" in asMade && { with: asMade.with }) };
+  });
+  const wrongCall = result.arguments !== undefined || result.turn === undefined;
+  return wrongCall ? wanted : forbidden;
+}
+
+/** Tries each candidate on the faulty turn, and keeps one that fails there: by preference, just as the trial did. */
+function codeExpectation(trial: FailedTrial, miss: Miss, turn: AgentTurn): Expectation | undefined {
+  const { setup, transcript } = trial;
+  const failing = candidatesFor(miss, turn).flatMap((spec) => {
+    const test = { name: trial.id, dynamic_variables: trial.test.dynamic_variables, checks: [spec] };
+    const { checks, variables } = compileTest(test, setup, {
+      conversationId: transcript.conversation_id,
+      now: 0,
+    });
+    const refuse = () => ({ verdict: "fail" as const, reason: "", quote: "", cause: "" });
+    const result = checks[0]?.({ turns: [turn], variablesAt: () => variables }, refuse);
+    if (result?.status !== "failed") return [];
+    const sameCause = result.cause?.signature === miss.result.cause?.signature;
+    const sameArguments = JSON.stringify(result.arguments) === JSON.stringify(miss.result.arguments);
+    return [{ spec, group: Number(sameCause) + Number(sameArguments) }];
+  });
+  const spec = failing.sort((a, b) => b.group - a.group)[0]?.spec;
+  return spec && { type: "called" in spec || "not_called" in spec ? "tool" : "llm", checks: [spec] };
+}
+
+/** A secret that was written into the test is kept only for its run, so a reference to it would lead nowhere. */
+function splitVariables({ dynamic_variables }: Test): [lost: string[], kept: Variables] {
+  const entries = Object.entries(dynamic_variables ?? {});
+  const isLost = ([name, value]: [string, unknown]) =>
+    isSecretName(name) && isObject(value) && "secret" in value;
+  return [
+    entries.filter(isLost).map(([name]) => name),
+    Object.fromEntries(entries.filter((entry) => !isLost(entry))),
+  ];
+}
+
+/**
+ * Cuts a failed conversation just before its faulty turn, and makes a test of that one moment. `chosenTurn`, an
+ * index into the trial's own turns, takes the place of the turn that the failed check points at.
+ */
+export function pinFailure(trial: FailedTrial, chosenTurn?: number): Pinned {
+  const { test, transcript } = trial;
+  const { history, turns } = transcript;
+  if (transcript.status !== "failed")
+    return { problem: `Only a failure can be pinned, and this trial ${transcript.status}.` };
+  const misses = missesOf(trial);
+  if (misses.length === 0) return { problem: `No check failed in this trial. ${transcript.reason}` };
+
+  const located = misses.filter(({ result }) => result.turn !== undefined);
+  const earliest = located.sort((a, b) => (a.result.turn ?? 0) - (b.result.turn ?? 0))[0];
+  const miss = located.find(({ result }) => result.turn === chosenTurn) ?? earliest ?? misses[0];
+  const pointed = chosenTurn ?? miss?.result.turn;
+  if (!miss || pointed === undefined) {
+    const expected = clip(miss?.result.expected ?? "", 80);
+    return { problem: `Nothing shows at which turn "${expected}" went wrong.`, needsTurn: true };
+  }
+  // A judge may quote the user's words, and then the fault is in the answer to them.
+  const index = turns.findIndex(({ role }, position) => position >= pointed && role === "agent");
+  const turn = turns[index];
+  if (turn?.role !== "agent")
+    return { problem: `The agent has no turn from turn ${pointed + 1} on.`, needsTurn: true };
+
+  const expectation = miss.result.cause?.judged
+    ? judgedExpectation(miss.result, turn)
+    : codeExpectation(trial, miss, turn);
+  if (!expectation) {
+    return {
+      problem: `"${clip(miss.result.expected, 80)}" does not fail on turn ${index + 1} alone.`,
+      needsTurn: true,
+    };
+  }
+  const conversation = {
+    id: trial.id,
+    turns: [...history, ...turns],
+    environment: trial.setup.environment ?? test.simulation_environment ?? test.environment ?? undefined,
+  };
+  const name = `${test.name}: ${clip(miss.result.cause?.title ?? miss.result.expected, 60)}`;
+  const made = makeTest(conversation, { type: "llm", turn: history.length + index, name });
+  if ("problem" in made)
+    return { problem: `The fault is in the agent's greeting, which answers nothing that a test could say.` };
+
+  const { success_condition, ...moment } = made.test;
+  const [secrets, portable] = splitVariables(test);
+  const variables = { ...portable, ...(needsBraces(expectation) && bracesVariable) };
+  const kept = {
+    ...(Object.keys(variables).length > 0 && { dynamic_variables: variables }),
+    ...(test.tags && { tags: test.tags }),
+  };
+  return {
+    test: { ...moment, ...kept, ...expectation },
+    notes: [
+      ...made.notes,
+      ...secrets.map((secret) => `Give ${secret} its value again: secrets are not stored.`),
+    ],
+  };
+}

@@ -1,0 +1,146 @@
+import { Document, isMap, isPair, isScalar, type ScalarTag, visit } from "yaml";
+import type { WireTurn } from "#core/conversations/wire-turns";
+import type { JsonObject } from "#core/data/json";
+import { type Test, typeOfTest } from "#core/tests/schema";
+import { asValue } from "./json-text";
+
+/** A mapping or list whose JSON is no longer than this goes on one line. */
+const SHORT_JSON = 80;
+/** What a user reads and edits is laid out as blocks, however short. */
+const blockFields = ["chat_history", "checks", "mocks", "success_conditions", "dynamic_variables"];
+
+const leadingFields = ["name", "type", "tags", "environment", "dynamic_variables", "chat_history"];
+const trailingFields = ["mocks", "from_conversation_metadata"];
+/** They belong to the server that stored the test. */
+const serverFields = ["id", "parent_folder_id"];
+
+const isBlank = (value: unknown) => value === null || value === undefined;
+
+/** Exact text only: a value is turned into JSON again when it is read. */
+function valueOrText(text: string): unknown {
+  const value = asValue(text);
+  return JSON.stringify(value) === text ? value : text;
+}
+
+function hasOnly(object: JsonObject, keys: string[]): boolean {
+  const isEmpty = (value: unknown) => !value || (Array.isArray(value) && value.length === 0);
+  return Object.entries(object).every(([key, value]) => keys.includes(key) || isEmpty(value));
+}
+
+const plainKeys = ["role", "message", "time_in_call_secs", "tool_calls", "tool_results"];
+
+/** Undefined when the shorthand cannot say it. Ids and clock times mean nothing to a trial, and are dropped. */
+function shortTurn(turn: WireTurn): JsonObject | undefined {
+  const [call, ...otherCalls] = turn.tool_calls ?? [];
+  const [result, ...otherResults] = turn.tool_results ?? [];
+  if (!hasOnly(turn, plainKeys) || otherCalls.length + otherResults.length > 0) return undefined;
+  if (!call && !result) return isBlank(turn.message) ? undefined : { [turn.role]: turn.message };
+  if (turn.role === "user" || !call || result?.request_id !== call.request_id) return undefined;
+  return {
+    ...(turn.message && { agent: turn.message }),
+    tool: call.tool_name,
+    arguments: valueOrText(call.params_as_json),
+    [result.is_error ? "error" : "result"]: valueOrText(result.result_value),
+  };
+}
+
+/** ElevenLabs gives a call's result a turn of its own, which the shorthand joins to the call. */
+function shortHistory(turns: WireTurn[]): unknown[] {
+  const written: unknown[] = [];
+  let joined: WireTurn | undefined;
+  for (const [index, turn] of turns.entries()) {
+    if (turn === joined) continue;
+    const next = turns[index + 1];
+    const isResult =
+      next && !turn.tool_results?.length && hasOnly(next, ["role", "time_in_call_secs", "tool_results"]);
+    const pair =
+      isResult && next.tool_results?.length
+        ? shortTurn({ ...turn, tool_results: next.tool_results })
+        : undefined;
+    joined = pair && next;
+    written.push(pair ?? shortTurn(turn) ?? turn);
+  }
+  return written;
+}
+
+function shorthandOf(test: Test): JsonObject {
+  const responses = (examples: Test["success_examples"]) => examples?.map(({ response }) => response);
+  const short: JsonObject = {
+    ...test,
+    chat_history: test.chat_history && shortHistory(test.chat_history),
+    success_examples: responses(test.success_examples),
+    failure_examples: responses(test.failure_examples),
+  };
+  const rank = (field: string) =>
+    leadingFields.includes(field)
+      ? leadingFields.indexOf(field) - leadingFields.length
+      : trailingFields.indexOf(field) + 1;
+  const entries = Object.entries(short).filter(
+    ([field, value]) => !isBlank(value) && !serverFields.includes(field),
+  );
+  return Object.fromEntries(entries.sort(([a], [b]) => rank(a) - rank(b)));
+}
+
+/** The field that must be filled in before the test can run, if there is one. */
+export function unwrittenField(test: Test): "success_condition" | "success_conditions" | undefined {
+  if (test.checks?.length || test.success_condition || test.success_conditions?.length) return undefined;
+  return ({ llm: "success_condition", simulation: "success_conditions", tool: undefined } as const)[
+    typeOfTest(test)
+  ];
+}
+
+/** A tool's result is data that nobody edits line by line, and as a block it would bury the test. JSON is YAML too. */
+class InlineJson {
+  constructor(readonly json: string) {}
+}
+
+const inlineJsonTag: ScalarTag = {
+  tag: "!json",
+  default: true,
+  identify: (value) => value instanceof InlineJson,
+  resolve: (json) => new InlineJson(json),
+  stringify: ({ value }) => (value instanceof InlineJson ? value.json : ""),
+};
+
+function inlineResults(key: unknown, value: unknown): unknown {
+  const isResult = key === "result" && typeof value === "object" && value !== null;
+  return isResult ? new InlineJson(JSON.stringify(value)) : value;
+}
+
+function layOut(document: Document): void {
+  visit(document, {
+    Collection(_key, node, path) {
+      const keys = path.flatMap((step) => (isPair(step) ? [String(step.key)] : []));
+      const [field] = keys;
+      const outlineDepth = field === "mocks" ? 2 : Number(blockFields.includes(field ?? ""));
+      if (keys.length <= outlineDepth) return undefined;
+      node.flow = JSON.stringify(node).length <= SHORT_JSON;
+      return undefined;
+    },
+    Scalar(_key, node) {
+      // A block loses white space at its edges, and editors trim the ends of lines.
+      if (typeof node.value === "string" && /^\s|\s$|[^\S\n]\n/.test(node.value)) node.type = "QUOTE_DOUBLE";
+    },
+  });
+}
+
+/** A test in the shorthand of suite files. `comments` go above it, a line each. */
+export function testAsYaml(test: Test, comments: string[] = []): string {
+  // Text that any YAML reader could take for something else, such as "no" or "2024-05-20", gets quotes.
+  const document = new Document(shorthandOf(test), inlineResults, {
+    customTags: (tags) => [inlineJsonTag, ...tags],
+    compat: "yaml-1.1",
+    aliasDuplicateObjects: false,
+  });
+  layOut(document);
+  const unwritten = unwrittenField(test);
+  const pairs = isMap(document.contents) ? document.contents.items : [];
+  const key = pairs.map((pair) => pair.key).find((one) => isScalar(one) && one.value === unwritten);
+  if (isScalar(key)) key.commentBefore = " TO DO: say what must hold. Until then, the test is refused.";
+  document.commentBefore =
+    comments.map((line) => ` ${line.replace(/[\p{Cc}\s]+/gu, " ")}`).join("\n") || null;
+  // Unfolded, a message or a result is one line, which an editor wraps and a diff shows whole.
+  const yaml = document.toString({ lineWidth: 0, blockQuote: "literal", doubleQuotedAsJSON: true });
+  // JSON leaves these control characters bare, but YAML forbids that and terminals obey them.
+  return yaml.replace(/[\u007f-\u009f]/g, (control) => `\\u00${control.charCodeAt(0).toString(16)}`);
+}

@@ -1,0 +1,46 @@
+import type { Comparison, TestComparison } from "#core/comparisons/comparison";
+import {
+  changeFigures,
+  comparisonFacts,
+  comparisonReason,
+  isNotable,
+  testVerdictWord,
+  verdictWords,
+} from "./comparison-wording";
+import { escapeMarkdown, factList, leftOut } from "./markdown-text";
+import { testTitle } from "./wording";
+
+const MAX_ROWS = 100;
+const MAX_CLUSTERS = 30;
+
+function row(test: TestComparison): string {
+  const { before, after, change, interval } = changeFigures(test);
+  const cells = [
+    escapeMarkdown(testTitle(test), 200),
+    testVerdictWord(test),
+    before,
+    after,
+    change,
+    interval,
+  ];
+  return `| ${cells.join(" | ")} |\n`;
+}
+
+export function* comparisonMarkdown(comparison: Comparison): Generator<string> {
+  yield `### Against the baseline: ${verdictWords[comparison.verdict]}\n\n${comparisonReason(comparison)}\n\n`;
+  yield factList(comparisonFacts(comparison));
+
+  const notable = comparison.tests.filter(isNotable);
+  if (notable.length > 0) {
+    yield "| Test | Verdict | Before | After | Points | 95% interval |\n|---|---|--:|--:|--:|--:|\n";
+    yield* notable.slice(0, MAX_ROWS).map(row);
+    yield `\n${leftOut(notable.length - MAX_ROWS, "more test")}`;
+  }
+  if (comparison.clusters.length > 0) {
+    yield "| Failure | Change | Trials before | Trials after |\n|---|---|--:|--:|\n";
+    for (const { title, change, before, after } of comparison.clusters.slice(0, MAX_CLUSTERS)) {
+      yield `| ${escapeMarkdown(title, 200)} | ${change} | ${before} | ${after} |\n`;
+    }
+    yield `\n${leftOut(comparison.clusters.length - MAX_CLUSTERS, "more cluster")}`;
+  }
+}

@@ -1,0 +1,84 @@
+import { hash } from "node:crypto";
+import type { Report } from "#core/results/report";
+import type { Transcript } from "#core/results/trial";
+import { type TrialKey, trialId } from "#core/runs/trial-id";
+import { followUpTrials, type Results } from "./results";
+
+/** What the page's script finds in the file. */
+export interface HtmlData {
+  report: Report;
+  transcripts: [id: string, Transcript][];
+}
+
+/** The dashboard's views of a run, as built for one file. */
+export interface Viewer {
+  script: string;
+  style: string;
+}
+
+const HTML_LIMITS = { transcripts: 2000, bytes: 8_000_000 };
+const READ_AT_ONCE = 16;
+
+/** With no `<`, nothing in it can end the element that holds it. */
+const inert = (value: unknown) => JSON.stringify(value).replaceAll("<", "\\u003c");
+
+/**
+ * One trial of each cause first, then one of each cause in each test, then one pass of each test to hold them
+ * against, then the other failures and errors, then the other passes, and last the extra trials of follow-ups.
+ */
+function byImportance({ run_id: run, tests }: Report): TrialKey[] {
+  const shares = tests
+    .flatMap(({ clusters }, test) => clusters.map((share) => ({ test, ...share })))
+    .filter(({ status }) => status !== "skipped")
+    .sort((a, b) => b.repetitions.length - a.repetitions.length);
+  const seen = new Set<string>();
+  const ranked = shares.flatMap(({ id, test, status, repetitions }) => {
+    const isNewCause = !seen.has(id);
+    seen.add(id);
+    const [first, later] = status === "passed" ? [2, 4] : [isNewCause ? 0 : 1, 3];
+    return repetitions.map((repetition, place) => ({ test, repetition, place, rank: place ? later : first }));
+  });
+  ranked.sort((a, b) => a.rank - b.rank || a.place - b.place);
+  const planned = ranked
+    .slice(0, HTML_LIMITS.transcripts)
+    .map(({ test, repetition }) => ({ run, test, repetition }));
+  const extra = tests.flatMap((test, index) => followUpTrials(run, index, test));
+  return [...planned, ...extra].slice(0, HTML_LIMITS.transcripts);
+}
+
+async function* transcriptsWithinLimits(results: Results): AsyncGenerator<string> {
+  const trials = byImportance(results.report);
+  let room = HTML_LIMITS.bytes;
+  for (let start = 0; start < trials.length; start += READ_AT_ONCE) {
+    const batch = trials.slice(start, start + READ_AT_ONCE);
+    const read = await Promise.all(batch.map(async (key) => [trialId(key), await results.transcript(key)]));
+    const roomBefore = room;
+    for (const text of read.filter(([, transcript]) => transcript).map(inert)) {
+      const bytes = Buffer.byteLength(text) + 1;
+      if (bytes > room) continue;
+      room -= bytes;
+      yield text;
+    }
+    if (room === roomBefore) return;
+  }
+}
+
+export async function* writeHtml(results: Results, { script, style }: Viewer): AsyncGenerator<string> {
+  const only = (source: string) => `'sha256-${hash("sha256", source, "base64")}'`;
+  const policy = `default-src 'none'; script-src ${only(script)}; style-src ${only(style)}; img-src data:; base-uri 'none'; form-action 'none'`;
+  yield `<!doctype html>
+<html lang="en">
+<meta charset="utf-8">
+<meta http-equiv="Content-Security-Policy" content="${policy}">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<link rel="icon" href="data:,">
+<style>${style}</style>
+<div id="root">This report needs JavaScript. If the site that holds it forbids scripts, download it and open it.</div>
+<script type="application/json" id="data">{"report":${inert(results.report)},"transcripts":[`;
+  let separator = "";
+  for await (const transcript of transcriptsWithinLimits(results)) {
+    yield separator + transcript;
+    separator = ",";
+  }
+  yield `]}</script>\n<script>${script}</script>\n</html>\n`;
+}

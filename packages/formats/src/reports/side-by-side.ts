@@ -1,0 +1,55 @@
+import type { Comparison } from "#core/comparisons/comparison";
+import type { Report } from "#core/results/report";
+import { grouped, percent } from "#core/text/wording";
+import { comparisonMarkdown } from "./comparison-markdown";
+import { writeJson } from "./json";
+import { escapeMarkdown } from "./markdown-text";
+import type { Results } from "./results";
+import { duration } from "./wording";
+
+/** One suite, run against several variants of an agent. */
+export interface SideBySide {
+  variants: (Results & { name: string })[];
+  /** Of each later variant with the first. */
+  comparisons: Comparison[];
+}
+
+export const variantLabel = (index: number) => `#${index + 1}`;
+
+function tokensInATrial({ tokens: { agent }, totals }: Report): string {
+  const trials = totals.passed + totals.failed + totals.errored;
+  return agent.input + agent.output > 0 ? grouped(Math.round((agent.input + agent.output) / trials)) : "-";
+}
+
+/** What is shown of each variant, by its label. */
+export const variantFigures: Record<string, (report: Report) => string> = {
+  "Pass rate": ({ pass_k: [rate] }) => (rate === undefined ? "-" : percent(rate)),
+  "Trials not graded": ({ totals }) => grouped(totals.errored + totals.skipped),
+  "Agent's tokens a trial": tokensInATrial,
+  "Latency, median": ({ latency_ms: latency }) => (latency ? duration(latency.median) : "-"),
+  "Latency, 95th percentile": ({ latency_ms: latency }) => (latency ? duration(latency.p95) : "-"),
+};
+
+export async function* variantsJson({ variants, comparisons }: SideBySide): AsyncGenerator<string> {
+  yield '{"variants": [';
+  for (const [index, { name, ...results }] of variants.entries()) {
+    if (index > 0) yield ",";
+    yield* writeJson(results, { name });
+  }
+  yield `],\n"comparisons": ${JSON.stringify(comparisons)}}\n`;
+}
+
+export function* variantsMarkdown({ variants, comparisons }: SideBySide): Generator<string> {
+  const row = (cells: string[]) => `| ${cells.join(" | ")} |\n`;
+  const names = variants.map(({ name }) => escapeMarkdown(name, 120));
+  const figures = Object.values(variantFigures);
+  yield "## Variants side by side\n\n";
+  yield row(["Variant", ...Object.keys(variantFigures)]) + row(["---", ...figures.map(() => "--:")]);
+  yield* variants.map(({ report }, index) =>
+    row([names[index] ?? "", ...figures.map((figure) => figure(report))]),
+  );
+  for (const [index, comparison] of comparisons.entries()) {
+    yield `\n## ${names[index + 1]}, with ${names[0]} as the baseline\n\n`;
+    yield* comparisonMarkdown(comparison);
+  }
+}

@@ -1,0 +1,231 @@
+import Papa from "papaparse";
+import {
+  isObject,
+  type JsonObject,
+  parseJson,
+  quoteLongIntegers,
+  repeatedKey,
+  textOf,
+} from "#core/data/json";
+import { variableNames } from "#core/text/template";
+import { clip } from "#core/text/wording";
+import type { LineProblem } from "../call-logs/conversation";
+import { MAX_NESTING, structureIn } from "../made-tests/json-text";
+import { type Column, columnOf, type Field, fieldOf } from "./csv-columns";
+
+const DELIMITERS = [",", ";", "\t", "|"];
+/** How many rows of titles and remarks may stand above the header. */
+const MAX_TITLE_ROWS = 50;
+
+/** A test in the shorthand of suite files, and the line where its row starts. */
+export interface Case {
+  line: number;
+  test: JsonObject;
+}
+
+/** A column that was read as a variable, and that no cell uses. Only the agent can tell whether it is one. */
+export interface UnusedColumn {
+  header: string;
+  variable: string;
+  line: number;
+}
+
+interface Row {
+  line: number;
+  cells: string[];
+  isBroken: boolean;
+}
+
+/** `firstLine` is the number of the text's first line. */
+function rowsOf(text: string, delimiter: string, firstLine: number): Row[] {
+  const rows: Row[] = [];
+  let line = firstLine;
+  Papa.parse<string[]>(text, {
+    delimiter,
+    newline: "\n",
+    step({ data, errors }) {
+      rows.push({ line, cells: data.map((cell) => cell.trim()), isBroken: errors.length > 0 });
+      line += data.join("").split("\n").length;
+    },
+  });
+  return rows;
+}
+
+/** Papa's own guess is misled by a title and by commas in the text, so the header decides the delimiter. */
+function findHeader(lines: string[]): { delimiter: string; header: Row } | undefined {
+  const candidates = DELIMITERS.flatMap((delimiter) =>
+    lines
+      .slice(0, MAX_TITLE_ROWS)
+      .flatMap((text, index) => rowsOf(text, delimiter, index + 1))
+      .map((header) => ({
+        delimiter,
+        header,
+        fields: header.cells.flatMap((cell) => fieldOf(cell) ?? []),
+      })),
+  );
+  const headers = candidates.filter(({ fields }) => fields.includes("message"));
+  return headers.sort(
+    (a, b) => new Set(b.fields).size - new Set(a.fields).size || a.header.line - b.header.line,
+  )[0];
+}
+
+/** JSON, or `name=value` pairs on lines of their own or between semicolons. Undefined when it is neither. */
+function mappingIn(cell: string): JsonObject | undefined {
+  if (cell.startsWith("{")) {
+    const json = quoteLongIntegers(structureIn(cell) ? cell : cell.replace(/[“”]/g, '"'));
+    const value = structureIn(json);
+    return isObject(value) && !repeatedKey(json) ? value : undefined;
+  }
+  const parts = cell.split(/[;\n]|,(?=\s*[\w.-]+\s*=)/).filter((part) => part.trim() !== "");
+  const pairs = parts.flatMap((part) => {
+    const [, name, value] = /^\s*([\p{L}\p{N}_.-]+)\s*[=:](.*)$/su.exec(part) ?? [];
+    return name === undefined ? [] : [[name, value?.trim()]];
+  });
+  const mapping: JsonObject = Object.fromEntries(pairs);
+  return Object.keys(mapping).length === parts.length ? mapping : undefined;
+}
+
+/** A pair cannot say whether 2 is text or a number, so it fits both. */
+function eitherType(pairs: JsonObject): JsonObject {
+  const entries = Object.entries(pairs).map(([name, text]) => {
+    const value = parseJson(String(text).toLowerCase());
+    const isExact = typeof value === "number" && Math.abs(value) <= Number.MAX_SAFE_INTEGER;
+    return [name, isExact || typeof value === "boolean" ? { one_of: [text, value] } : text];
+  });
+  return Object.fromEntries(entries);
+}
+
+const listIn = (cell: string, divider = /[,;\n]/) => cell.split(divider).flatMap((item) => item.trim() || []);
+
+/** A JSON list, or phrases between dividers. A comma within a number divides nothing. */
+function phrasesIn(cell: string, divider = /[;\n|]|,(?!\d)/): string[] {
+  const listed = structureIn(cell);
+  if (Array.isArray(listed)) return listed.map(textOf);
+  // Python writes a list with single quotes.
+  const items = listIn(cell.replace(/^\[(['"].*['"])\]$/s, "$1"), divider);
+  return cell.startsWith("[") ? items.map((item) => item.replace(/^['"]|['"]$/g, "")) : items;
+}
+
+/** What the judge is asked for each column that it grades. */
+const criteria: [Field, (cell: string) => string][] = [
+  ["criterion", (cell) => cell],
+  [
+    "answer",
+    (cell) =>
+      `The reply agrees with this answer, in any wording, and leaves out nothing essential of it: ${cell}`,
+  ],
+  ["facts", (cell) => `The reply covers all of this, in any wording: ${cell}`],
+  ["failure", (cell) => `None of this is true of the agent's reply: ${cell}`],
+];
+
+/** The test, or why the row is none. */
+function testOf(cells: string[], columns: Column[]): JsonObject | string {
+  const cell = (field: Field) =>
+    cells[columns.findIndex((one) => "field" in one && one.field === field)] ?? "";
+  const stated = (field: Field) => (/^(n\/a|[-–—])$/i.test(cell(field)) ? "" : cell(field));
+  const [message, tools, tags] = [cell("message"), phrasesIn(stated("tool")), listIn(cell("tags"))];
+  const [listed, expected] = [mappingIn(cell("variables")), mappingIn(stated("arguments"))];
+  if (message === "") return "This row has no message.";
+  if (!listed || !expected)
+    return `Write the ${listed ? "arguments" : "variables"} as JSON that is at most ${MAX_NESTING} deep, or as name=value; other=value, with each name once.`;
+  const hasArguments = Object.keys(expected).length > 0;
+  const isNone = (tool: string) => /^(none|no tool)$/i.test(tool);
+  if (hasArguments && (tools.length !== 1 || tools.some(isNone)))
+    return "Arguments need exactly one expected tool.";
+
+  const pattern = hasArguments && {
+    with: cell("arguments").startsWith("{") ? expected : eitherType(expected),
+  };
+  const [criterion, ...others] = criteria.flatMap(([field, ask]) => (stated(field) ? ask(cell(field)) : []));
+  const checks = [
+    ...(stated("tool") === "[]" ? ["none"] : tools).map((tool) =>
+      isNone(tool) ? { calls: [] } : { called: tool, ...pattern },
+    ),
+    ...phrasesIn(stated("forbiddenTool")).flatMap((tool) => (isNone(tool) ? [] : { not_called: tool })),
+    ...[...phrasesIn(stated("says"), /[;\n]/), ...phrasesIn(stated("keywords"))].map((says) => ({ says })),
+    ...phrasesIn(stated("neverSays")).map((phrase) => ({ never_says: phrase })),
+    ...others.map((judge) => ({ judge })),
+  ];
+  if (!criterion && checks.length === 0)
+    return "This row has neither a criterion nor an expected tool, nor any other check.";
+
+  const inColumns = columns.flatMap((one, index) =>
+    "variable" in one && cells[index] ? [[one.variable, cells[index]]] : [],
+  );
+  const variables = { ...listed, ...Object.fromEntries(inColumns) };
+  return {
+    name: cell("name") || clip(message, 80),
+    type: criterion || tools.length === 0 ? "llm" : "tool",
+    ...(tags.length > 0 && { tags }),
+    ...(Object.keys(variables).length > 0 && { dynamic_variables: variables }),
+    chat_history: [{ user: message }],
+    ...(criterion && { success_condition: criterion }),
+    ...(checks.length > 0 && { checks }),
+  };
+}
+
+function headerFaults(header: Row, columns: Column[]): string[] {
+  const keys = columns.map((column) =>
+    "variable" in column ? `{{${column.variable}}}` : JSON.stringify(column),
+  );
+  return columns.flatMap((column, index) => {
+    if ("fault" in column) return [column.fault];
+    const first = keys.indexOf(keys[index] ?? "");
+    if (first === index || header.cells[index] === "" || ("field" in column && column.field === "notes"))
+      return [];
+    return [
+      `The columns "${header.cells[first]}" and "${header.cells[index]}" mean the same. Remove one, or write it as {{a_variable}}.`,
+    ];
+  });
+}
+
+function shapeFault(
+  { cells, isBroken }: Row,
+  header: Row,
+  width: number,
+  delimiter: string,
+): string | undefined {
+  if (isBroken) return 'A quote is not closed, or stands inside a quoted cell. Write "" for a quote there.';
+  const stray = cells.findIndex((cell, index) => cell !== "" && !header.cells[index]);
+  if (stray < 0 && cells.length <= width) return undefined;
+  if (cells.length <= header.cells.length)
+    return `Column ${stray + 1} holds "${clip(cells[stray] ?? "", 40)}", but has no header.`;
+  return `This row has more cells than the header. Put quotes around text that holds ${JSON.stringify(delimiter)}.`;
+}
+
+/** A spreadsheet of cases, one test a row. Line breaks must be "\n". */
+export function readCases(text: string): { cases: Case[]; problems: LineProblem[]; unused: UnusedColumn[] } {
+  const lines = text.split("\n");
+  const found = findHeader(lines);
+  if (!found) {
+    const message = 'No row is a header. It needs the columns "message", and "criterion" or "expected tool".';
+    return { cases: [], problems: [{ message }], unused: [] };
+  }
+  const { delimiter, header } = found;
+  const body = lines.slice(header.line).join("\n");
+  const used = new Set(variableNames(body));
+  const columns = header.cells.map((cell) => columnOf(cell, used));
+  const problems = headerFaults(header, columns).map((message) => ({ line: header.line, message }));
+  if (problems.length > 0) return { cases: [], problems, unused: [] };
+
+  const isData = ({ cells }: Row) => cells.some(Boolean) && cells.join() !== header.cells.join();
+  const rows = rowsOf(body, delimiter, header.line + 1).filter(isData);
+  if (rows.length === 0) problems.push({ line: header.line, message: "There is no case below the header." });
+  // Some programs end every row with a delimiter. One row that is longer than the rest has an unquoted one.
+  const width = Math.max(
+    header.cells.length,
+    rows.reduce((least, row) => Math.min(least, row.cells.length), Infinity),
+  );
+  const cases = rows.flatMap((row) => {
+    const test = shapeFault(row, header, width, delimiter) ?? testOf(row.cells, columns);
+    if (typeof test !== "string") return [{ line: row.line, test }];
+    problems.push({ line: row.line, message: test });
+    return [];
+  });
+  const unused = columns.flatMap((column, index) =>
+    "variable" in column && column.needsUse && rows.some(({ cells }) => cells[index])
+      ? { header: header.cells[index] ?? "", variable: column.variable, line: header.line }
+      : [],
+  );
+  return { cases, problems, unused };
+}

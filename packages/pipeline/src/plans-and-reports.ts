@@ -1,0 +1,103 @@
+import { LRUCache } from "lru-cache";
+import { fingerprint } from "#core/data/fingerprint";
+import type { Report } from "#core/results/report";
+import type { Plan } from "#core/runs/plan";
+import { testTitle } from "#formats/reports/wording";
+import type { Blobs } from "./ports";
+import { parentRunOf, type Run } from "./runs";
+
+const CACHE_CHARACTERS = 48_000_000;
+
+interface Entry {
+  document: Promise<unknown>;
+}
+
+const caches = new WeakMap<Blobs, LRUCache<string, Entry>>();
+
+function cacheOf(blobs: Blobs): LRUCache<string, Entry> {
+  const cache = caches.get(blobs) ?? new LRUCache<string, Entry>({ maxSize: CACHE_CHARACTERS });
+  caches.set(blobs, cache);
+  return cache;
+}
+
+function remember(blobs: Blobs, key: string, document: Promise<unknown>, characters: number): void {
+  // However large a document is, it must fit: a plan is needed for every trial.
+  cacheOf(blobs).set(key, { document }, { size: Math.min(characters, CACHE_CHARACTERS / 4) });
+}
+
+/** Stores a document that never changes, so that a process needs to read it only once. */
+async function writeCached(blobs: Blobs, key: string, document: unknown): Promise<void> {
+  const text = JSON.stringify(document);
+  await blobs.put(key, text);
+  remember(blobs, key, Promise.resolve(document), text.length);
+}
+
+async function read(blobs: Blobs, key: string): Promise<unknown> {
+  try {
+    const text = await blobs.get(key);
+    if (text === undefined) throw new Error(`The store has lost ${key}.`);
+    const document: unknown = JSON.parse(text);
+    remember(blobs, key, Promise.resolve(document), text.length);
+    return document;
+  } catch (error) {
+    cacheOf(blobs).delete(key);
+    throw error;
+  }
+}
+
+/** Callers share the result, and must not change it. */
+function readCached<Document>(blobs: Blobs, key: string): Promise<Document> {
+  let document = cacheOf(blobs).get(key)?.document;
+  if (!document) {
+    document = read(blobs, key);
+    remember(blobs, key, document, 1);
+  }
+  return document as Promise<Document>;
+}
+
+const planKey = (run: string) => `runs/${run}/plan.json`;
+
+export const savePlan = (blobs: Blobs, run: string, plan: Plan) => writeCached(blobs, planKey(run), plan);
+export const loadPlan = (blobs: Blobs, run: string) => readCached<Plan>(blobs, planKey(run));
+
+/** The little of a report that a test's history needs, so that it can read many runs quickly. */
+type ScoreRow = [
+  id: string,
+  name: string,
+  fingerprint: string,
+  passed: number,
+  failed: number,
+  errored: number,
+];
+
+function scoresOf({ settings, tests }: Report): ScoreRow[] {
+  const [judge, simulator] = [settings.judge, settings.simulator].map((one) =>
+    fingerprint([one?.model, one?.params]),
+  );
+  return tests.map((test) => {
+    // Another judge or simulator makes it another test.
+    const content = test.fingerprint + (test.judged ? judge : "") + (test.simulated ? simulator : "");
+    return [test.id, testTitle(test), content, test.passed, test.failed, test.errored];
+  });
+}
+
+const scoresKey = (reportKey: string) => reportKey.replace("/report-", "/scores-");
+
+/** Each attempt at finishing writes its own report, and the run points at the one that won. */
+export async function saveReport(blobs: Blobs, report: Report): Promise<string> {
+  const key = `runs/${report.run_id}/report-${crypto.randomUUID()}.json`;
+  await Promise.all([writeCached(blobs, key, report), writeCached(blobs, scoresKey(key), scoresOf(report))]);
+  return key;
+}
+
+/** Undefined until the run has finished. */
+export async function loadReport(blobs: Blobs, run: Run): Promise<Report | undefined> {
+  const report = run.result && (await readCached<Report>(blobs, run.result.report));
+  // The run's own record says that it is a resubmission, whichever release stored it.
+  const parent = parentRunOf(run);
+  return report && parent ? { ...report, rerun_of: parent } : report;
+}
+
+export async function loadScores(blobs: Blobs, run: Run): Promise<ScoreRow[]> {
+  return run.result ? readCached<ScoreRow[]>(blobs, scoresKey(run.result.report)) : [];
+}

@@ -1,0 +1,177 @@
+import { canonicalJson } from "#core/data/json";
+import { newId } from "#pipeline/ids";
+import type { Services } from "#pipeline/ports";
+import { notFound, refusal } from "../refusal";
+import type { AgentDocument } from "../schemas/agents";
+import { type SecretUse, secretUseOf, wireEndpointsIn } from "../secrets/hosts";
+import { deleteDocuments, loadDocument, saveDocument } from "./blobs";
+import { defineCollection, type Filed, refuseBadId } from "./collection";
+
+export interface Version {
+  id: string;
+  branch: string;
+  /** Counts from 1 in its branch. */
+  number: number;
+  parent?: string;
+  description: string;
+  created_at: number;
+  document: string;
+}
+
+export interface Branch {
+  id: string;
+  name: string;
+  description: string;
+  created_at: number;
+  is_archived: boolean;
+  parent?: string;
+}
+
+/** What lists show of the main branch's latest version. */
+interface Listing {
+  name: string;
+  type: string;
+  tags: string[];
+  archived: boolean;
+  tool_ids: string[];
+  uses: SecretUse;
+}
+
+/** An agent's branches, and their versions from the oldest. */
+export interface History {
+  listing: Listing;
+  main: string;
+  branches: Branch[];
+  versions: Version[];
+}
+
+export type AgentEntry = Filed & Listing;
+
+export const agents = defineCollection<AgentEntry, History>("agents");
+
+export interface StoredAgent {
+  entry: Filed;
+  history: History;
+  version: Version;
+  document: AgentDocument;
+}
+
+export interface Choice {
+  branch_id?: string | null;
+  version_id?: string | null;
+}
+
+export const nameOf = (document: AgentDocument) => document.name || document.agent?.name || "Untitled agent";
+
+function listingOf(document: AgentDocument): Listing {
+  const { agent, conversation_config, platform_settings, tags } = document;
+  return {
+    name: nameOf(document),
+    type: agent?.type ?? "elevenlabs",
+    tags: tags ?? [],
+    archived: platform_settings?.archived ?? false,
+    tool_ids: conversation_config?.agent?.prompt?.tool_ids ?? [],
+    uses: secretUseOf(agent ? [agent] : wireEndpointsIn(document)),
+  };
+}
+
+const headOf = ({ versions }: History, branch: string) => versions.findLast((one) => one.branch === branch);
+
+/** By default, the main branch's latest. */
+export function versionIn(history: History, { branch_id, version_id }: Choice): Version {
+  const branch = branch_id ?? history.main;
+  const version = version_id ? history.versions.find(({ id }) => id === version_id) : headOf(history, branch);
+  if (!version) throw version_id ? notFound("version", version_id) : notFound("branch", branch);
+  return version;
+}
+
+export async function loadHistory(services: Services, id: string) {
+  const found = await agents(services).get(id);
+  if (!found) throw notFound("agent", id);
+  return { entry: found.entry, history: found.document };
+}
+
+export async function loadAgent(services: Services, id: string, choice: Choice = {}): Promise<StoredAgent> {
+  const { entry, history } = await loadHistory(services, id);
+  const version = versionIn(history, choice);
+  return { entry, history, version, document: await loadDocument(services, version.document) };
+}
+
+export function editHistory(
+  services: Services,
+  id: string,
+  change: (history: History | undefined) => History | Promise<History>,
+) {
+  return agents(services).edit(id, change, (filed, { listing }) => [{ ...filed, ...listing }]);
+}
+
+export function refuseTakenName({ branches }: History, { id, name }: Pick<Branch, "id" | "name">): void {
+  if (!branches.some((other) => other.name === name && other.id !== id)) return;
+  throw refusal("conflict", "branch_name_taken", `The agent already has a branch named "${name}".`);
+}
+
+export interface Revision {
+  /** By default, the main branch. One that is not known is made. */
+  branch?: Pick<Branch, "id"> & Partial<Pick<Branch, "name" | "description">>;
+  /** The version that a new branch starts from. The agent must then exist. */
+  from?: string;
+  description?: string | null;
+  /** Is given nothing for a new agent. */
+  change(before: AgentDocument | undefined): AgentDocument | Promise<AgentDocument>;
+}
+
+function withBranch(history: History, revision: Revision, parent: Version | undefined, now: number): History {
+  const { id = history.main, name, description = "" } = revision.branch ?? {};
+  if (history.branches.some((known) => known.id === id)) return history;
+  refuseBadId(id);
+  // An id from another server is adopted. A name or a slip is not.
+  if (!id.startsWith("agtbrch_")) throw notFound("branch", id);
+  const branch = { id, name: name ?? (parent ? id : "Main"), description, parent: parent?.branch };
+  refuseTakenName(history, branch);
+  return { ...history, branches: [...history.branches, { ...branch, created_at: now, is_archived: false }] };
+}
+
+/** Adds a version, unless nothing has changed. An agent that is not known is made. */
+export async function reviseAgent(services: Services, id: string, revision: Revision): Promise<StoredAgent> {
+  const edited = await editHistory(services, id, async (known) => {
+    if (!known && revision.from) throw notFound("agent", id);
+    const now = services.now();
+    const branch = revision.branch?.id ?? known?.main ?? newId("agtbrch", now);
+    const head = known && headOf(known, branch);
+    const parent = head ?? (known && versionIn(known, { version_id: revision.from }));
+    const before = parent && (await loadDocument<AgentDocument>(services, parent.document));
+    const document = await revision.change(before);
+    if (known && head && canonicalJson(document) === canonicalJson(before)) return known;
+
+    const listing = known && branch !== known.main ? known.listing : listingOf(document);
+    const history = withBranch(
+      { main: branch, branches: [], versions: [], ...known, listing },
+      revision,
+      parent,
+      now,
+    );
+    const version: Version = {
+      id: newId("agtvrsn", now),
+      branch,
+      number: (head?.number ?? 0) + 1,
+      parent: parent?.id,
+      description: revision.description ?? "",
+      created_at: now,
+      document: await saveDocument(services, document),
+    };
+    return { ...history, versions: [...history.versions, version] };
+  });
+  const { entry, document: history } = edited;
+  const version = versionIn(history, { branch_id: revision.branch?.id });
+  return { entry, history, version, document: await loadDocument(services, version.document) };
+}
+
+/** Its runs stay, since each has a copy of it. */
+export async function deleteAgent(services: Services, id: string): Promise<void> {
+  const { history } = await loadHistory(services, id);
+  await agents(services).remove(() => [id]);
+  await deleteDocuments(
+    services,
+    history.versions.map(({ document }) => document),
+  );
+}

@@ -1,0 +1,88 @@
+import * as z from "zod";
+import { passRateSchema, repeatSchema } from "#core/tests/schema";
+import type { Key, Table } from "#pipeline/ports";
+import { readAll, recordsOf, updateRecord } from "#pipeline/records";
+import { notFound } from "../refusal";
+import { hostPatternSchema } from "../server/host-pattern";
+
+const text = z.string().trim().min(1).max(200);
+
+/** Credentials belong in secrets: any key can read a URL back. */
+export const outboundUrlSchema = z
+  .url({ protocol: /^https?$/, error: "Give a URL that starts with http:// or https://" })
+  .max(2000)
+  .refine((url) => !URL.parse(url)?.username && !URL.parse(url)?.password, "Leave out the user and password");
+
+/** A misspelt field is refused, since it could loosen a gate without anyone noticing. */
+export const hookRuleSchema = z.strictObject({
+  name: text.max(100),
+  enabled: z.boolean().default(true),
+  agent_id: text,
+  branch_id: text.optional(),
+  tests: z
+    .array(text)
+    .min(1)
+    .max(5000)
+    .optional()
+    .describe("Test and folder ids. Default: the attached tests"),
+  repeat_count: z.union([repeatSchema, z.literal("auto")]).optional(),
+  min_pass_rate: passRateSchema.optional(),
+  gate: z.literal("regression").optional(),
+  baseline: text.optional().describe('A run id, or "latest"'),
+  max_tokens: z.int().positive().optional(),
+  environment: text.optional().describe("One of the agent's environments"),
+  deploy_environments: z.array(text).min(1).max(100).optional().describe("Deploys to any other are ignored"),
+  preview_hosts: z
+    .array(hostPatternSchema)
+    .min(1)
+    .max(100)
+    .optional()
+    .describe("Aims an http agent at the deploy's URL, which must be on one of these hosts"),
+  github_status: z
+    .strictObject({
+      token_secret: text.describe("The name of the secret that holds a GitHub token"),
+      context: text.optional(),
+      api_url: outboundUrlSchema.default("https://api.github.com"),
+    })
+    .optional(),
+});
+export type HookRule = z.infer<typeof hookRuleSchema>;
+
+export interface Hook {
+  id: string;
+  rule: HookRule;
+  /** Epoch milliseconds. */
+  created_at: number;
+  encrypted_secret: string;
+}
+
+export const hookKey = (id: string): Key => ({ partition: "hooks", sort: id });
+
+export async function findHook(table: Table, id: string): Promise<Hook | undefined> {
+  return /^hook_\w{1,40}$/.test(id) ? (await recordsOf<Hook>(table).get(hookKey(id)))?.data : undefined;
+}
+
+export async function getHook(table: Table, id: string): Promise<Hook> {
+  const hook = await findHook(table, id);
+  if (hook) return hook;
+  throw notFound("hook", id);
+}
+
+/** Oldest first. */
+export async function listHooks(table: Table): Promise<Hook[]> {
+  const hooks: Hook[] = [];
+  for await (const { data } of readAll(recordsOf<Hook>(table), { partition: hookKey("").partition })) {
+    hooks.push(data);
+  }
+  return hooks;
+}
+
+export async function updateHook(table: Table, id: string, changes: Partial<Hook>): Promise<Hook> {
+  const item = await updateRecord(
+    recordsOf<Hook>(table),
+    hookKey(id),
+    (hook) => hook && { ...hook, ...changes },
+  );
+  if (item) return item.data;
+  throw notFound("hook", id);
+}

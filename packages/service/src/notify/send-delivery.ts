@@ -1,0 +1,111 @@
+import { Webhook } from "standardwebhooks";
+import type { Dispatcher } from "undici";
+import { oneLine } from "#core/text/wording";
+import { exchange } from "#engine/calls/exchange";
+import { retryAfterMs } from "#engine/calls/reply-headers";
+import { FailedAttempt, messageOf } from "#engine/fault";
+import type { Attempt, Delivery } from "#pipeline/deliveries";
+import type { Services } from "#pipeline/ports";
+import { getRun } from "#pipeline/runs";
+import type { SecretStore } from "../secrets/secret-store";
+import { getSubscription, updateSubscription } from "./subscriptions";
+
+export const TIMEOUT_MS = 15_000;
+const LONGEST_ERROR = 300;
+
+export interface Courier {
+  secrets: SecretStore;
+  /** Guards addresses, since callers choose these URLs. */
+  dispatcher: Dispatcher;
+}
+
+export interface Sent {
+  url: string;
+  attempt: Attempt;
+  /** The recipient wants nothing more. */
+  gone?: boolean;
+  retryAfterMs?: number;
+}
+
+interface Envelope {
+  url: URL;
+  headers: Record<string, string>;
+  /** Masked in whatever the recipient answers. */
+  secret: string;
+}
+
+/** Undefined when there is no longer a point in sending it. Throws when a port does. */
+async function address(services: Services, { secrets }: Courier, delivery: Delivery) {
+  const { id, to, body } = delivery;
+  if (to.event === "run.completed") {
+    const subscription = await getSubscription(services.table, to.subscription_id);
+    if (!subscription?.enabled) return undefined;
+    const secret = secrets.cipher.decrypt(subscription.encrypted_secret, subscription.id);
+    if (!secret)
+      return new Error("Its secret was saved under another REHEARSE_SECRET_KEY. Give it a new one.");
+    const sentAt = new Date(services.now());
+    const headers = {
+      "webhook-id": id,
+      "webhook-timestamp": String(Math.floor(sentAt.getTime() / 1000)),
+      "webhook-signature": new Webhook(secret).sign(id, sentAt, body),
+    };
+    const url = new URL(subscription.url);
+    url.search =
+      (subscription.encrypted_query &&
+        secrets.cipher.decrypt(subscription.encrypted_query, subscription.id)) ??
+      "";
+    return { url, headers, secret } satisfies Envelope;
+  }
+
+  // GitHub shows the status that came last, so a late "pending" would hide the verdict.
+  if (to.event === "github.pending" && (await getRun(services.table, delivery.run_id))?.result)
+    return undefined;
+  const url = new URL(delivery.url);
+  return secrets.reveal(to.token_secret, url).then(
+    (secret): Envelope => ({
+      url,
+      headers: { authorization: `Bearer ${secret}`, accept: "application/vnd.github+json" },
+      secret,
+    }),
+    (error) => new Error(messageOf(error)),
+  );
+}
+
+/** Makes one attempt. Undefined when there is no longer a point in one. */
+export async function sendDelivery(
+  services: Services,
+  courier: Courier,
+  delivery: Delivery,
+  closing: AbortSignal,
+): Promise<Sent | undefined> {
+  const at = services.now();
+  const start = performance.now();
+  const envelope = await address(services, courier, delivery);
+  if (!envelope) return undefined;
+  if (envelope instanceof Error)
+    return { url: delivery.url, attempt: { at, duration_ms: 0, error: envelope.message } };
+
+  const { url, secret } = envelope;
+  const headers = { ...envelope.headers, "content-type": "application/json", "user-agent": "Rehearse" };
+  const timeout = AbortSignal.timeout(TIMEOUT_MS);
+  const request = { url, method: "POST", headers, body: delivery.body };
+  const reply = await exchange(courier.dispatcher, request, AbortSignal.any([closing, timeout]));
+
+  const attempt = { at, duration_ms: Math.round(performance.now() - start) };
+  const quote = (text: string) => oneLine(text.replaceAll(secret, "[redacted]"), LONGEST_ERROR);
+  if (reply instanceof FailedAttempt) {
+    const error = timeout.aborted ? `No answer in ${TIMEOUT_MS / 1000} s.` : quote(reply.message);
+    return { url: url.origin + url.pathname, attempt: { ...attempt, error } };
+  }
+  const gone = reply.status === 410;
+  if (gone && delivery.to.event === "run.completed") {
+    await updateSubscription(services.table, delivery.to.subscription_id, { enabled: false });
+  }
+  const error = reply.status < 300 ? undefined : quote(`HTTP ${reply.status} ${reply.text}`);
+  return {
+    url: url.origin + url.pathname,
+    attempt: { ...attempt, status_code: reply.status, error },
+    gone,
+    retryAfterMs: retryAfterMs(reply.headers, services.now()),
+  };
+}

@@ -1,0 +1,98 @@
+import { explainIssues } from "#core/data/explain-issues";
+import { findSlips } from "#core/tests/compile/find-slips";
+import { type Test, testSchema } from "#core/tests/schema";
+import type { Context } from "../context";
+import {
+  childrenByFolder,
+  contentsOf,
+  type Entries,
+  foldersAbove,
+  type LibraryEntry,
+  library,
+} from "../documents/library";
+import { notFound } from "../refusal";
+import type { RunTestsBody } from "../schemas/runs";
+
+export type Wanted = NonNullable<RunTestsBody["tests"]>[number];
+
+export interface Gathered {
+  id: string;
+  folder: string[];
+  test: Test;
+  /** Why it cannot run, whatever the agent. */
+  problem?: string;
+}
+
+const ROOT = "root";
+
+/** Each test once, in the order asked for, with the entry that asked for it. */
+function expand(entries: Entries, wanted: Wanted[]): Map<LibraryEntry, Wanted> {
+  const children = childrenByFolder(entries);
+  const chosen = new Map<LibraryEntry, Wanted>();
+  for (const one of new Map(wanted.map((each) => [each.test_id, each])).values()) {
+    const named = entries.get(one.test_id);
+    const found =
+      one.test_id === ROOT ? entries.values() : named ? [named, ...contentsOf(children, named.id)] : [];
+    for (const entry of found) if (entry.type !== "folder" && !chosen.has(entry)) chosen.set(entry, one);
+  }
+  return chosen;
+}
+
+function parsed(document: Test): Pick<Gathered, "test" | "problem"> {
+  const test = testSchema.safeParse(document).data;
+  const slips = findSlips(document);
+  if (test && slips.length === 0) return { test };
+  const faults = [...slips, ...explainIssues(testSchema, document)].map(({ message }) => message);
+  return { test: { name: document.name }, problem: faults.join(" ") };
+}
+
+/**
+ * The stored tests that these tests and folders come to. An id that is not known is refused, unless the list is
+ * an agent's own: there it errors alone, so that a deleted test does not stop a pipeline's other tests.
+ */
+export async function gatherTests({ services, settings }: Context, wanted: Wanted[], isAttached = false) {
+  let chosen = new Map<LibraryEntry, Wanted>();
+  let entries: Entries = new Map();
+  let missing: string[] = [];
+  const loaded = await library(services).load((current) => {
+    entries = current;
+    missing = wanted.map(({ test_id }) => test_id).filter((id) => id !== ROOT && !current.has(id));
+    if (missing[0] && !isAttached) throw notFound("test or folder", missing[0]);
+    chosen = expand(current, wanted);
+    return [...chosen.keys()];
+  });
+
+  const tests = loaded.map(({ entry, document }): Gathered => {
+    const node = chosen.get(entry)?.workflow_node_id;
+    const needsWorkflow = node && !settings.without.includes("workflow");
+    return {
+      id: entry.id,
+      folder: foldersAbove(entries, entry).map(({ name }) => name),
+      ...parsed(document),
+      ...(needsWorkflow && {
+        problem: `It starts at the workflow node "${node}", which Rehearse cannot reproduce.`,
+      }),
+    };
+  });
+  const dangling = [...new Set(missing)].map(
+    (id): Gathered => ({
+      id,
+      folder: [],
+      test: { name: id },
+      problem: `The agent lists the test "${id}", which does not exist. Take it off the agent.`,
+    }),
+  );
+  return { tests: [...tests, ...dangling], folder: commonFolder(entries, wanted) };
+}
+
+/** The folder that the whole request is for, if there is one. */
+function commonFolder(entries: Entries, wanted: Wanted[]): { id: string; name: string } | undefined {
+  const folders = wanted.map(({ test_id, root_folder_id: id, root_folder_name: name }) => {
+    const folder = entries.get(id ?? test_id);
+    return folder?.type === "folder" ? folder : id && name ? { id, name } : undefined;
+  });
+  const [first] = folders;
+  return first && folders.every((folder) => folder?.id === first.id)
+    ? { id: first.id, name: first.name }
+    : undefined;
+}

@@ -1,0 +1,98 @@
+import type { Problem } from "#core/data/problem";
+
+/** Where something stands in a file. */
+export interface Position {
+  file: string;
+  line?: number;
+  /** The name of the test that it is part of. */
+  test?: string;
+}
+
+/** A problem with what a caller gave, which was in a request, in a file or in an option. */
+export interface InputProblem extends Omit<Problem, "path"> {
+  path?: Problem["path"];
+  /** The part of a request at which the path starts, if it is not the body. */
+  part?: "query" | "path" | "header";
+  position?: Position;
+}
+
+export type RefusalKind =
+  | "invalid"
+  | "bad_request"
+  | "unauthorised"
+  | "forbidden"
+  | "not_found"
+  | "wrong_method"
+  | "conflict"
+  | "too_large";
+
+/** Something that will not be done as asked. The API answers with a 4xx, and a command exits with 2. */
+export class Refusal extends Error {
+  readonly problems: InputProblem[];
+  kind: RefusalKind = "invalid";
+  /** What callers may branch on. */
+  code = "value_error";
+
+  constructor(problems: string | InputProblem[], position?: Position) {
+    const list = typeof problems === "string" ? [{ message: problems, position }] : problems;
+    super(list[0]?.message);
+    this.problems = list;
+  }
+}
+
+export function refusal(kind: RefusalKind, code: string, message: string): Refusal {
+  return Object.assign(new Refusal(message), { kind, code });
+}
+
+export function notFound(kind: string, id: string): Refusal {
+  return refusal("not_found", "document_not_found", `There is no ${kind} with the id "${id}".`);
+}
+
+/** The official CLI prints only a problem's message, so each must name its field. */
+export function invalid(problems: Problem[], part?: InputProblem["part"]): Refusal {
+  return new Refusal(problems.map((problem) => ({ ...problem, part })));
+}
+
+export const invalidField = (field: string, message: string) => invalid([{ path: [field], message }]);
+
+export function tooLarge(remedy: string): Refusal {
+  return refusal(
+    "invalid",
+    "response_too_large",
+    `The answer would be larger than the limit of 6 MB. ${remedy}`,
+  );
+}
+
+/** Gathers refusals, so that the user hears of every problem at once. */
+export class Problems {
+  private readonly found: InputProblem[] = [];
+
+  get count(): number {
+    return this.found.length;
+  }
+
+  add(message: string, position?: Position): void {
+    this.found.push({ message, position });
+  }
+
+  /** The step's result, or undefined when it was refused. */
+  attempt<Result>(step: () => Result): Result | undefined {
+    try {
+      return step();
+    } catch (error) {
+      if (!(error instanceof Refusal)) throw error;
+      for (const problem of error.problems) this.found.push(problem);
+      return undefined;
+    }
+  }
+
+  refusal(): Refusal {
+    return new Refusal(this.found);
+  }
+}
+
+/** An error's message. For a system error, that is its description without the code and the call. */
+export function describeError(error: unknown): string {
+  const message = error instanceof Error ? error.message : String(error);
+  return /^E[A-Z]+: ([^,]+),/.exec(message)?.[1] ?? message;
+}

@@ -1,0 +1,68 @@
+import pMap from "p-map";
+import { type Score, type Trend, trendOf } from "#core/results/history";
+import { loadScores } from "#pipeline/plans-and-reports";
+import { FAN_OUT, type Store } from "#pipeline/ports";
+import { listRuns, type Run } from "#pipeline/runs";
+
+/** These bound the work, however much is stored. */
+const RUNS_LOOKED_AT = 1000;
+const RUNS_READ = 100;
+const SCORES_READ = 100_000;
+
+export interface TestHistory {
+  id: string;
+  /** With its folder path. */
+  name: string;
+  /** The agent of its latest run. Runs of other agents are left out. */
+  agent: Run["agent"];
+  trend: Trend;
+  /** Oldest first. */
+  scores: Score[];
+}
+
+export interface HistoryQuery {
+  agent?: string;
+  wanted?(testId: string): boolean;
+  /** The most runs to keep for each test. */
+  length: number;
+}
+
+/** Newest first. Variants and second gradings are experiments, not the agent's course. */
+async function recentRuns({ table }: Store, agent: string | undefined): Promise<Run[]> {
+  const runs: Run[] = [];
+  let [lookedAt, scores] = [0, 0];
+  for await (const run of listRuns(table)) {
+    if (run.result && !run.purpose && (agent === undefined || run.agent.id === agent)) {
+      runs.push(run);
+      scores += run.tests;
+    }
+    if (++lookedAt === RUNS_LOOKED_AT || runs.length === RUNS_READ || scores >= SCORES_READ) break;
+  }
+  return runs;
+}
+
+/** How tests did in recent runs. The ones that ran last come first. */
+export async function readHistories(
+  store: Store,
+  { agent, wanted, length }: HistoryQuery,
+): Promise<TestHistory[]> {
+  const read = async (run: Run) => ({ run, rows: await loadScores(store.blobs, run) });
+  const found = new Map<string, Omit<TestHistory, "trend">>();
+  for (const { run, rows } of await pMap(await recentRuns(store, agent), read, { concurrency: FAN_OUT })) {
+    for (const [id, name, fingerprint, passed, failed, errored] of rows) {
+      if (wanted && !wanted(id)) continue;
+      const history = found.get(id) ?? { id, name, agent: run.agent, scores: [] };
+      found.set(id, history);
+      if (history.agent.id !== run.agent.id || history.scores.length === length) continue;
+      history.scores.unshift({
+        run_id: run.id,
+        created_at: run.created_at,
+        fingerprint,
+        passed,
+        failed,
+        errored,
+      });
+    }
+  }
+  return [...found.values()].map((history) => ({ ...history, trend: trendOf(history.scores) }));
+}

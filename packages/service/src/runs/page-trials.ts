@@ -1,0 +1,81 @@
+import { pMapIterable } from "p-map";
+import * as z from "zod";
+import { allOutcomes, statusAt } from "#core/results/outcomes";
+import type { TrialSummary } from "#core/results/report";
+import { loadPlan } from "#pipeline/plans-and-reports";
+import { FAN_OUT, type Store } from "#pipeline/ports";
+import { readOutcomes, readTestTrials } from "#pipeline/read-trials";
+import type { Run } from "#pipeline/runs";
+import { badCursor, flagSchema, type Page, pagingFields, takePage } from "../paging";
+import { trialStatusSchema } from "../schemas/runs";
+import { finishedReport } from "./find-run";
+
+export const trialQuerySchema = z.object({
+  ...pagingFields(100),
+  test_id: z.string().optional(),
+  test: z.coerce.number().int().min(0).optional().describe("A test's index in the run"),
+  status: z.array(trialStatusSchema).optional(),
+  follow_up: flagSchema
+    .optional()
+    .describe("Lists the extra trials of follow-ups, in place of the planned ones"),
+  cluster_id: z.string().optional().describe("Only for a finished run"),
+});
+type TrialQuery = z.infer<typeof trialQuerySchema>;
+
+function placeOf(cursor: string | undefined): { test: number; repetition: number } {
+  if (cursor === undefined) return { test: 0, repetition: -1 };
+  const [, test, repetition] = /^(\d+)-(\d+)$/.exec(cursor) ?? [];
+  if (!test) throw badCursor();
+  return { test: Number(test), repetition: Number(repetition) };
+}
+
+/** The finished trials, test by test. Outcomes tell which ones match, so only the page's tests are read. */
+export async function pageTrials(store: Store, run: Run, query: TrialQuery): Promise<Page<TrialSummary>> {
+  const after = placeOf(query.cursor);
+  const [plan, outcomesByTest, report] = await Promise.all([
+    loadPlan(store.blobs, run.id),
+    readOutcomes(store, run),
+    query.cluster_id ? finishedReport(store, run) : undefined,
+  ]);
+
+  function* matches() {
+    let found = 0;
+    for (const [test, planned] of plan.tests.entries()) {
+      if (found > query.page_size) return;
+      if (test < after.test || (query.test ?? test) !== test || (query.test_id ?? planned.id) !== planned.id)
+        continue;
+      const played = outcomesByTest[test] ?? { outcomes: "" };
+      const outcomes = allOutcomes(played);
+      const candidates = report
+        ? (report.tests[test]?.clusters.find(({ id }) => id === query.cluster_id)?.repetitions ?? [])
+        : Array.from(outcomes, (_, repetition) => repetition);
+      const repetitions = candidates.filter((repetition) => {
+        const status = statusAt(outcomes, repetition);
+        const isAhead = test > after.test || repetition > after.repetition;
+        const isExtra = repetition >= played.outcomes.length;
+        return (
+          isAhead &&
+          isExtra === Boolean(query.follow_up) &&
+          status &&
+          (query.status?.includes(status) ?? true)
+        );
+      });
+      found += repetitions.length;
+      const about = { ...played, id: planned.id, name: planned.test.name };
+      if (repetitions.length > 0) yield { test, about, repetitions: new Set(repetitions) };
+    }
+  }
+
+  async function* trials(): AsyncGenerator<[string, TrialSummary]> {
+    const byTest = pMapIterable(
+      matches(),
+      async (match) => ({ ...match, all: await readTestTrials(store, run.id, match.test, match.about) }),
+      { concurrency: FAN_OUT },
+    );
+    for await (const { test, repetitions, all } of byTest) {
+      for (const trial of all)
+        if (repetitions.has(trial.repetition)) yield [`${test}-${trial.repetition}`, trial];
+    }
+  }
+  return takePage(trials(), query.page_size);
+}

@@ -1,0 +1,160 @@
+import * as z from "zod";
+import type { Report } from "#core/results/report";
+import type { Transcript } from "#core/results/trial";
+import { autoRepeatSchema } from "#core/runs/stopping";
+import { passRateSchema, repeatSchema, type Test, testTypeSchema } from "#core/tests/schema";
+import { deploySchema } from "../notify/deploy";
+import { pageFields } from "../paging";
+import { agentConfigSchema, testEntrySchema } from "./agents";
+import { described, idSchema } from "./shared";
+
+export const purposeSchema = z.enum(["variant", "rejudge", "calibration", "resubmission"]);
+
+export const runNameSchema = z.string().max(200).nullish();
+
+export const originSchema = z
+  .record(z.string().max(100), z.string().max(2000))
+  .refine((origin) => Object.keys(origin).length <= 20, "It may have at most 20 keys.")
+  .describe("Kept with the run, such as commit and deploy_url");
+
+/** Which agent runs, and what is laid over it for this run alone. */
+export const agentChoiceSchema = z.object({
+  branch_id: idSchema.nullish(),
+  version_id: idSchema.nullish(),
+  agent_config_override: agentConfigSchema.omit({ agent: true }).nullish(),
+  agent_override: z
+    .looseObject({})
+    .nullish()
+    .describe("Fields of a suite file's agent, such as url or model"),
+  environment: z.string().min(1).max(200).nullish().describe("Takes the place of each test's own"),
+});
+export type AgentChoice = z.infer<typeof agentChoiceSchema>;
+
+export const runTestsSchema = agentChoiceSchema.extend({
+  tests: z
+    .array(testEntrySchema.extend({ root_folder_id: idSchema.nullish(), root_folder_name: runNameSchema }))
+    .min(1)
+    .max(5000)
+    .optional()
+    .describe("By default, the agent's attached tests. The folder `root` is the whole library"),
+  repeat_count: z.union([repeatSchema, z.literal("auto")]).nullish(),
+  stopping: autoRepeatSchema.nullish().describe("The rule for a repeat_count of auto"),
+  min_pass_rate: passRateSchema.nullish(),
+  baseline: idSchema.nullish().describe("A run to compare with, or `latest` for the main branch's last"),
+  gate: z.literal("regression").nullish().describe("Lets the comparison with the baseline decide"),
+  max_tokens: z.int().min(1).nullish(),
+  name: runNameSchema,
+  origin: originSchema.nullish(),
+});
+export type RunTestsBody = z.infer<typeof runTestsSchema>;
+
+export const trialStatusSchema = z.enum(["passed", "failed", "errored", "skipped"]);
+
+export const resubmitSchema = agentChoiceSchema.extend({
+  test_run_ids: z.array(idSchema).min(1).max(5000).optional(),
+  statuses: z.array(trialStatusSchema).min(1).optional().describe("Chooses trials in place of test_run_ids"),
+  agent_id: z.string().min(1).optional().describe("Without it, the agent and tests are those of the run"),
+});
+export type ResubmitBody = z.infer<typeof resubmitSchema>;
+
+/** What a run itself came to. Resubmitting never changes these. */
+const progressSchema = z.object({
+  state: z.enum(["running", "finished"]),
+  verdict: z.enum(["passed", "failed", "inconclusive"]).nullable(),
+  total: z.int(),
+  pending: z.int(),
+  passed: z.int(),
+  failed: z.int(),
+  errored: z.int(),
+  skipped: z.int(),
+  follow_up: z
+    .object({ total: z.int(), pending: z.int() })
+    .optional()
+    .describe("Extra trials under the regression gate. No other count includes them"),
+  pass_rate: z.number().nullable(),
+  tokens: z.int(),
+  stop: z.object({ reason: z.enum(["cancelled", "budget", "fatal"]), message: z.string() }).optional(),
+});
+export type RunProgress = z.infer<typeof progressSchema>;
+
+export const liveProgressSchema = progressSchema.extend({
+  outcomes: z
+    .array(z.string())
+    .optional()
+    .describe("For each test, a letter for each planned trial: p, f, e, s, or a dot while it is pending"),
+});
+export type LiveProgress = z.infer<typeof liveProgressSchema>;
+
+export const runSummarySchema = progressSchema
+  .extend({
+    id: z.string(),
+    title: z.string(),
+    name: z.string().nullable(),
+    agent_id: z.string(),
+    agent_name: z.string(),
+    branch_id: z.string().optional(),
+    version_id: z.string().optional(),
+    folder_id: z.string().optional(),
+    ran_against_draft: z.boolean(),
+    runs_diverged_from_version: z.boolean(),
+    repeat_count: z.int().optional(),
+    cancelled: z.boolean(),
+    created_at_unix_secs: z.int(),
+    finished_at_unix_secs: z.int().nullable(),
+    test_count: z.int(),
+    test_run_count: z.int(),
+    passed_count: z.int(),
+    failed_count: z.int().describe("As ElevenLabs' clients count: with errors, and after resubmissions"),
+    pending_count: z.int(),
+    cancelled_count: z.int(),
+    origin: z.looseObject({}),
+    deploy: deploySchema.optional(),
+    purpose: purposeSchema.optional(),
+    sequential: z.boolean().describe("Each test was repeated until it was decided, which biases its rate"),
+    parent_run_id: z.string().optional(),
+    child_run_ids: z.array(z.string()),
+  })
+  .meta({ id: "InvocationSummary" });
+export type RunSummary = z.infer<typeof runSummarySchema>;
+
+export const runPageSchema = z.object({ results: z.array(runSummarySchema), ...pageFields });
+export type RunPage = z.infer<typeof runPageSchema>;
+
+export const reportPageSchema = described<Report & { has_more: boolean; next_cursor: string | null }>(
+  "A finished run's report, with one page of its tests",
+);
+export type ReportPage = z.infer<typeof reportPageSchema>;
+
+const runTestSchema = z.object({
+  id: z.string(),
+  name: z.string(),
+  folder: z.array(z.string()),
+  type: testTypeSchema,
+  repeat: z.int(),
+  min_pass_rate: z.number(),
+});
+export type RunTest = z.infer<typeof runTestSchema>;
+
+export const runTestPageSchema = z.object({ tests: z.array(runTestSchema), ...pageFields });
+export type RunTestPage = z.infer<typeof runTestPageSchema>;
+
+const trialSchema = z.object({
+  id: z.string(),
+  test: z.string().describe("The test's name"),
+  test_id: z.string(),
+  repetition: z.int(),
+  status: trialStatusSchema,
+  reason: z.string(),
+  blame: z.enum(["agent", "simulator", "judge", "tool", "setup"]).optional(),
+  follow_up: z.literal(true).optional().describe("An extra trial, played to confirm or clear a fall"),
+});
+
+export const trialPageSchema = z.object({ trials: z.array(trialSchema), ...pageFields });
+export type TrialPage = z.infer<typeof trialPageSchema>;
+
+export const trialDetailSchema = trialSchema.extend({
+  run_id: z.string(),
+  test_info: described<Test>("The test as it was when the run started"),
+  transcript: described<Transcript>("The conversation and each check's result").optional(),
+});
+export type TrialDetail = z.infer<typeof trialDetailSchema>;

@@ -1,0 +1,47 @@
+import * as z from "zod";
+import { testSchema, testTypeSchema } from "#core/tests/schema";
+import { pageFields } from "../paging";
+import { nameSchema, tagsSchema } from "./shared";
+
+export const testBodySchema = testSchema
+  .extend({ name: nameSchema, tags: tagsSchema.nullish() })
+  .meta({ id: "Test" });
+
+export const storedTestSchema = testSchema
+  .omit({ parent_folder_id: true })
+  .extend({ id: z.string(), type: testTypeSchema })
+  .meta({ id: "StoredTest" });
+export type StoredTest = z.infer<typeof storedTestSchema>;
+
+export const entryTypeSchema = z.enum([...testTypeSchema.options, "folder"]);
+
+const folderPathSchema = z.array(z.object({ id: z.string(), name: z.string() }));
+
+export const testSummarySchema = z
+  .object({
+    id: z.string(),
+    name: z.string(),
+    type: entryTypeSchema,
+    entity_type: z.enum(["test", "folder"]),
+    created_at_unix_secs: z.int(),
+    last_updated_at_unix_secs: z.int(),
+    folder_parent_id: z.string().nullable(),
+    folder_path: folderPathSchema,
+    children_count: z.int().optional(),
+    conversation_initiation_source: z.string().optional(),
+    tags: z.array(z.string()),
+  })
+  .meta({ id: "TestSummary" });
+export type TestSummary = z.infer<typeof testSummarySchema>;
+
+export const testPageSchema = z.object({
+  tests: z.array(testSummarySchema),
+  total: z.int().describe("How many match, on all pages"),
+  ...pageFields,
+});
+export type TestPage = z.infer<typeof testPageSchema>;
+
+export const folderSchema = z
+  .object({ id: z.string(), name: z.string(), folder_path: folderPathSchema, children_count: z.int() })
+  .meta({ id: "Folder" });
+export type Folder = z.infer<typeof folderSchema>;

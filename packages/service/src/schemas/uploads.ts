@@ -1,0 +1,91 @@
+import * as z from "zod";
+import { modelSettingsSchema } from "#core/agents/model-settings";
+import { agentSchema } from "#core/agents/schema";
+import { comparableSchema } from "#core/comparisons/comparable";
+import type { Turn } from "#core/conversations/conversation";
+import { stoppingRuleSchema } from "#core/runs/stopping";
+import { passRateSchema, repeatSchema, testSchema } from "#core/tests/schema";
+import { originSchema, purposeSchema, runNameSchema } from "./runs";
+import { idSchema, nameSchema } from "./shared";
+
+const extra = z.record(z.string(), z.unknown()).optional();
+
+const callSchema = z.object({
+  id: z.string(),
+  name: z.string(),
+  arguments: z.string(),
+  result: z
+    .object({
+      value: z.string(),
+      is_error: z.boolean(),
+      source: z.enum(["mock", "real", "no_mock", "acknowledged", "reported"]),
+    })
+    .optional(),
+  extra,
+});
+
+const turnSchema = z.discriminatedUnion("role", [
+  z.object({ role: z.literal("user"), text: z.string() }),
+  z.object({
+    role: z.literal("agent"),
+    text: z.string(),
+    calls: z.array(callSchema).optional(),
+    latency_ms: z.number().optional(),
+    extra,
+  }),
+]) satisfies z.ZodType<Turn>;
+
+const regradeSchema = z.union([
+  z.object({ run: idSchema, test: z.int().min(0), repetition: z.int().min(0) }),
+  z.object({ history: z.array(turnSchema), turns: z.array(turnSchema) }),
+]);
+
+// These are strict, so that a newer client's setting is refused and not dropped.
+
+const plannedTestSchema = z
+  .strictObject({
+    id: z.string().min(1),
+    folder: z.array(z.string()),
+    test: testSchema,
+    repeat: repeatSchema,
+    min_pass_rate: passRateSchema,
+    recordings: z.array(z.array(turnSchema)).optional(),
+    regrades: z.array(regradeSchema).optional(),
+    label: z.enum(["passed", "failed"]).optional(),
+    problem: z.string().optional(),
+  })
+  .meta({ id: "PlannedTest" });
+
+const planSchema = z.strictObject({
+  agent: agentSchema,
+  judge: modelSettingsSchema.optional(),
+  simulator: modelSettingsSchema.optional(),
+  environment: z.string().optional(),
+  purpose: purposeSchema.optional(),
+  allow_real_tools: z.boolean(),
+  tests: z.array(plannedTestSchema),
+  overrides_min_pass_rate: z.literal(true).optional(),
+  stopping: stoppingRuleSchema,
+  baseline: z.strictObject({ report: comparableSchema, is_gate: z.boolean() }).optional(),
+  max_tokens: z.int().min(1).optional(),
+  notes: z.array(z.string()),
+});
+
+const MAX_PARTS = 50;
+
+export const planPartSchema = z.object({
+  tests: z
+    .array(plannedTestSchema)
+    .min(1)
+    .describe("A test that comes again adds its recordings to the first"),
+});
+
+export const uploadSchema = z.object({
+  plan: planSchema,
+  parts: z.array(z.uuid()).max(MAX_PARTS).default([]).describe("Their tests come before those of the plan"),
+  agent: z.object({ id: nameSchema, name: nameSchema }),
+  name: runNameSchema,
+  origin: originSchema.default({}),
+  secrets: z.record(z.string(), z.string().max(65_536)).default({}).describe("Values for this run alone"),
+});
+export type Upload = z.infer<typeof uploadSchema>;

@@ -1,0 +1,96 @@
+import { LRUCache } from "lru-cache";
+import type { Key, Table } from "#pipeline/ports";
+import { type Records, readAll, recordsOf } from "#pipeline/records";
+import { matchesHost } from "../server/host-pattern";
+import { Cipher } from "./cipher";
+
+/** All that can be read back of a secret. */
+export interface SecretSummary {
+  name: string;
+  /** Host patterns. The value is sent nowhere else. */
+  hosts: string[];
+  /** Epoch milliseconds. */
+  updated_at: number;
+  expires_at?: number;
+}
+
+interface StoredSecret extends SecretSummary {
+  encrypted: string;
+}
+
+export interface NewSecret {
+  name: string;
+  value: string;
+  hosts: string[];
+  /** Epoch milliseconds, for a secret that only one run needs. */
+  expiresAt?: number;
+}
+
+/** A secret is needed for every call of a trial. Another process's change is seen within this time. */
+const CACHE_MS = 5000;
+
+const keyOf = (name: string): Key => ({ partition: "secrets", sort: name });
+
+/** The hosts are part of what is encrypted, so the value cannot be bound to others without knowing it. */
+const contextOf = ({ name, hosts }: Pick<SecretSummary, "name" | "hosts">) => JSON.stringify([name, hosts]);
+
+const summaryOf = ({ encrypted: _, ...summary }: StoredSecret): SecretSummary => summary;
+
+/** Write-only: a value comes out only on its way to one of its hosts. */
+export class SecretStore {
+  /** Also for signing secrets, which are kept in their own records so that no agent can name one. */
+  readonly cipher: Cipher;
+  readonly #records: Records<StoredSecret>;
+  readonly #cache = new LRUCache<string, StoredSecret>({
+    max: 1000,
+    ttl: CACHE_MS,
+    ignoreFetchAbort: true,
+    fetchMethod: async (name) => (await this.#records.get(keyOf(name)))?.data,
+  });
+
+  constructor(table: Table, secretKey: string) {
+    this.#records = recordsOf(table);
+    this.cipher = new Cipher(secretKey);
+  }
+
+  /** Makes the secret, or replaces its value and hosts together. */
+  async put({ name, value, hosts, expiresAt }: NewSecret): Promise<SecretSummary> {
+    const summary = { name, hosts, updated_at: Date.now(), expires_at: expiresAt };
+    const data = { ...summary, encrypted: this.cipher.encrypt(value, contextOf(summary)) };
+    await this.#records.put({ ...keyOf(name), version: 1, data, expiresAt });
+    this.#cache.delete(name);
+    return summary;
+  }
+
+  async describe(name: string): Promise<SecretSummary | undefined> {
+    const item = await this.#records.get(keyOf(name));
+    return item && summaryOf(item.data);
+  }
+
+  /** By name, from past `after`. Runs' own secrets are left out. */
+  async *list(after?: string): AsyncGenerator<SecretSummary> {
+    for await (const { data } of readAll(this.#records, { partition: keyOf("").partition, after })) {
+      if (data.expires_at === undefined) yield summaryOf(data);
+    }
+  }
+
+  async delete(name: string): Promise<void> {
+    await this.#records.delete(keyOf(name));
+    this.#cache.delete(name);
+  }
+
+  /** Rejects, naming the cause, unless the secret exists and is bound to the URL's host. */
+  async reveal(name: string, url: URL): Promise<string> {
+    const secret = await this.#cache.fetch(name);
+    if (!secret) throw new Error(`The server has no secret "${name}".`);
+    if (!matchesHost(secret.hosts, url)) {
+      const bound = secret.hosts.join(", ") || "no host";
+      throw new Error(
+        `The secret "${name}" is bound to ${bound}, so it is not sent to ${url.origin}. Save it again with that host.`,
+      );
+    }
+    const value = this.cipher.decrypt(secret.encrypted, contextOf(secret));
+    if (value !== undefined) return value;
+    throw new Error(`The secret "${name}" was saved under another REHEARSE_SECRET_KEY. Save it again.`);
+  }
+}

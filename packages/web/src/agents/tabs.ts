@@ -1,0 +1,7 @@
+const tabs = ["setup", "tools", "environments", "tests", "versions", "results"] as const;
+
+export type AgentTab = (typeof tabs)[number];
+
+export const readTab = ({ tab }: Record<string, unknown>): { tab?: AgentTab } => ({
+  tab: tabs.find((one) => one === tab),
+});
