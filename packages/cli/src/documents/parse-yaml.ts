@@ -19,9 +19,9 @@ import {
 } from "yaml";
 import { MAX_NESTING } from "#core/data/json";
 import { clip } from "#core/text/wording";
+import type { Path, Written } from "#service/planning/written";
 import { describeError, type InputProblem, Refusal } from "#service/refusal";
 import { keepHeapLean } from "../lean-heap";
-import type { Path, Written } from "./written";
 
 /** The most text that aliases may stand for, in characters. */
 const MAX_ALIASED_TEXT = 50_000_000;

@@ -1,6 +1,6 @@
 import { describe, expect, it } from "vitest";
-import { writtenTestSchema } from "../suite/schema";
-import { conform } from "./conform";
+import { conform } from "#service/planning/conform";
+import { writtenTestSchema } from "#service/planning/written-schemas";
 import { parseYaml } from "./parse-yaml";
 import { parseJsonText } from "./read-document";
 

@@ -1,8 +1,8 @@
 import { MAX_NESTING, nestsDeeperThan, quoteLongIntegers, repeatedKey } from "#core/data/json";
+import type { Written } from "#service/planning/written";
 import { describeError, type Position, Refusal } from "#service/refusal";
 import { givenTwice, parseYaml, TOO_DEEP } from "./parse-yaml";
 import { readText } from "./read-text";
-import type { Written } from "./written";
 
 /** Reads a JSON or YAML file, by its extension. `namedAt` is where the file was named. */
 export function readDocument(file: string, namedAt?: () => Position): Written {

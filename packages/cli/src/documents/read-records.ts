@@ -1,7 +1,7 @@
+import { itemsOf, type Written, writtenAt } from "#service/planning/written";
 import type { Position, Problems } from "#service/refusal";
 import { parseJsonDocument, parseJsonText } from "./read-document";
 import { readText } from "./read-text";
-import { itemsOf, type Written, writtenAt } from "./written";
 
 /** The values of a file that holds one on each line, or else all in a JSON array. */
 export function readRecords(file: string, namedAt: () => Position, problems: Problems): Written[] {

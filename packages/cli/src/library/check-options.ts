@@ -1,8 +1,8 @@
 import * as z from "zod";
 import { explainIssues } from "#core/data/explain-issues";
 import { passRateSchema } from "#core/tests/schema";
+import { runSettingsSchema } from "#service/planning/written-schemas";
 import { Refusal } from "#service/refusal";
-import { runSettingsSchema } from "../suite/schema";
 import type { RunOptions } from "./public";
 
 const text = z.string().min(1);

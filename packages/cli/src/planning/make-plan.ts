@@ -4,6 +4,8 @@ import { findSetupProblems, findTestProblems } from "#core/tests/compile/find-pr
 import { readTest, unknownEnvironment } from "#core/tests/compile/read-test";
 import type { Test } from "#core/tests/schema";
 import { sizeProblem } from "#pipeline/start-run";
+import { type Selection, selectTests } from "#service/planning/select-tests";
+import type { Source } from "#service/planning/source";
 import { Problems, Refusal } from "#service/refusal";
 import { checkColumns } from "../import/read-csv";
 import { modelServesAll } from "./override-settings";
@@ -11,8 +13,6 @@ import { readRecordings } from "./read-recordings";
 import { readSettings, type SetupFlags } from "./read-settings";
 import { type ReadTest, readTests } from "./read-tests";
 import { SecretKeeper, type Secrets } from "./secrets";
-import { type Selection, selectTests } from "./select-tests";
-import type { Source } from "./source";
 import { type RepeatFlags, readRepeating } from "./stopping";
 import { findUnmetNeeds } from "./unmet-needs";
 

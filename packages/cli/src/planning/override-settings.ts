@@ -1,8 +1,8 @@
 import { resolve } from "node:path";
 import { isObject } from "#core/data/json";
+import { graft, partAt, type Written, writtenAt } from "#service/planning/written";
 import type { Problems } from "#service/refusal";
 import { readText } from "../documents/read-text";
-import { graft, partAt, type Written, writtenAt } from "../documents/written";
 import { PASSED_FUNCTION } from "../run/host";
 import type { VariantFlags } from "./variants";
 

@@ -9,9 +9,9 @@ import { repeatSchema } from "#core/tests/schema";
 import { suggest } from "#core/text/suggest";
 import { counted, fold } from "#core/text/wording";
 import { readOpenAiRecord } from "#formats/call-logs/read-messages";
+import type { Written } from "#service/planning/written";
 import { type Problems, Refusal } from "#service/refusal";
 import { readRecords } from "../documents/read-records";
-import type { Written } from "../documents/written";
 import type { ReadSettings } from "./read-settings";
 import type { ReadTest } from "./read-tests";
 

@@ -1,12 +1,17 @@
 import { modelSettingsSchema } from "#core/agents/model-settings";
 import type { Setup } from "#core/runs/plan";
+import { conform } from "#service/planning/conform";
+import type { Source } from "#service/planning/source";
+import type { Path } from "#service/planning/written";
+import {
+  type RunSettings,
+  runSettingsSchema,
+  setupSchema,
+  writtenSettingsSchema,
+} from "#service/planning/written-schemas";
 import type { Position, Problems } from "#service/refusal";
-import { conform } from "../documents/conform";
-import type { Path } from "../documents/written";
-import { type RunSettings, runSettingsSchema, setupSchema, writtenSettingsSchema } from "../suite/schema";
 import { modelServesAll, overrideSettings, type SettingsFlags } from "./override-settings";
 import type { SecretKeeper } from "./secrets";
-import type { Source } from "./source";
 
 export interface SetupFlags extends SettingsFlags {
   allowRealTools?: boolean;

@@ -2,14 +2,14 @@ import { explainIssues } from "#core/data/explain-issues";
 import { isObject, type JsonObject } from "#core/data/json";
 import { type Test, testSchema } from "#core/tests/schema";
 import { expandShorthand } from "#core/tests/shorthand";
+import { conform } from "#service/planning/conform";
+import { nameOf, titleOf } from "#service/planning/select-tests";
+import type { SourceTest } from "#service/planning/source";
+import type { Path, Written } from "#service/planning/written";
+import { writtenTestSchema } from "#service/planning/written-schemas";
 import type { Position, Problems } from "#service/refusal";
-import { conform } from "../documents/conform";
 import { shownPath } from "../documents/read-text";
-import type { Path, Written } from "../documents/written";
-import { writtenTestSchema } from "../suite/schema";
 import type { SecretKeeper } from "./secrets";
-import { nameOf, titleOf } from "./select-tests";
-import type { SourceTest } from "./source";
 
 /** A test that fits its schema, and holds no credential. */
 export interface ReadTest extends Pick<Written, "unusedColumns"> {

@@ -6,7 +6,7 @@ import { type HeaderValue, isSecretName, secretReferenceSchema } from "#core/sec
 import { readTest } from "#core/tests/compile/read-test";
 import { modelFor } from "#core/tests/compile/reader";
 import type { Test } from "#core/tests/schema";
-import type { Path } from "../documents/written";
+import type { Path } from "#service/planning/written";
 import { explainMissing, PASSED_FUNCTION, secretValue, variable } from "../run/host";
 import type { Secrets } from "./secrets";
 

@@ -2,7 +2,7 @@ import type { Agent } from "#core/agents/schema";
 import { valueAt } from "#core/data/json";
 import { PROMPT_PATH } from "#formats/elevenlabs/document";
 import type { StoredTool } from "#formats/elevenlabs/tools";
-import { graft, type Path, partAt, type Written } from "../documents/written";
+import { graft, type Path, partAt, type Written } from "#service/planning/written";
 import type { SuppliedMocks } from "./mocks";
 import type { ProjectTool } from "./read-tools";
 

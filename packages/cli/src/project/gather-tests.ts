@@ -3,9 +3,9 @@ import { checkKinds } from "#core/checks/schema";
 import { isObject, valueAt } from "#core/data/json";
 import { testSchema } from "#core/tests/schema";
 import { nearestName } from "#core/text/suggest";
+import type { SourceTest } from "#service/planning/source";
+import { partAt, type Written } from "#service/planning/written";
 import type { Problems } from "#service/refusal";
-import { partAt, type Written } from "../documents/written";
-import type { SourceTest } from "../planning/source";
 import { folderOf, readTestFile, testFiles } from "../suite/gather-tests";
 import { asOnTheWire, type Entry, type ProjectFiles } from "./project-files";
 

@@ -11,11 +11,11 @@ import { counted } from "#core/text/wording";
 import { mockSchema, wireMockSchema } from "#core/tools/mock-schema";
 import { inWireCase } from "#formats/elevenlabs/snake-case";
 import type { StoredTool } from "#formats/elevenlabs/tools";
+import { conform } from "#service/planning/conform";
+import type { SourceTest } from "#service/planning/source";
+import { partAt, type Written } from "#service/planning/written";
 import { type Problems, Refusal } from "#service/refusal";
-import { conform } from "../documents/conform";
 import { readDocument } from "../documents/read-document";
-import { partAt, type Written } from "../documents/written";
-import type { SourceTest } from "../planning/source";
 import { asOnTheWire } from "./project-files";
 
 /** One tool's mocks, ready to stand in a field of the tool. */

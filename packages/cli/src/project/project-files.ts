@@ -4,10 +4,10 @@ import { globSync } from "tinyglobby";
 import * as z from "zod";
 import { explainIssues } from "#core/data/explain-issues";
 import { inWireCase, snakeCase } from "#formats/elevenlabs/snake-case";
+import type { Path, Written } from "#service/planning/written";
 import { type Position, Problems, Refusal } from "#service/refusal";
 import { readDocument } from "../documents/read-document";
 import { readText } from "../documents/read-text";
-import type { Path, Written } from "../documents/written";
 
 /** A config file, and the id that its index gives it. */
 export interface Entry {

@@ -2,8 +2,8 @@ import { valueAt } from "#core/data/json";
 import { storedToolSchema } from "#core/tools/schema";
 import { toolIdsOf } from "#formats/elevenlabs/document";
 import type { StoredTool } from "#formats/elevenlabs/tools";
+import { graft, type Written } from "#service/planning/written";
 import { Problems } from "#service/refusal";
-import { graft, type Written } from "../documents/written";
 import { type Entry, type ProjectFiles, parseWritten } from "./project-files";
 
 export interface ProjectTool {

@@ -1,8 +1,8 @@
 import { dirname } from "node:path";
+import type { Source } from "#service/planning/source";
 import { Problems } from "#service/refusal";
 import { gatherSecrets, makePlan, type PlanFlags, type Planned } from "../planning/make-plan";
 import type { Secrets } from "../planning/secrets";
-import type { Source } from "../planning/source";
 import { readVariants } from "../planning/variants";
 import { type ProjectFlags, refuseProjectFlags } from "../project/options";
 import type { SuiteLocation } from "../suite/find-suite";

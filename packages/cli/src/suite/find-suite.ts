@@ -1,10 +1,10 @@
 import { existsSync, statSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import { isObject } from "#core/data/json";
+import type { Written } from "#service/planning/written";
 import { Refusal } from "#service/refusal";
 import { readDocument } from "../documents/read-document";
 import { shownPath } from "../documents/read-text";
-import type { Written } from "../documents/written";
 import { isSpreadsheet } from "../import/read-csv";
 import { upwardsFrom } from "./upwards-from";
 

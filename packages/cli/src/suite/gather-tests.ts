@@ -1,12 +1,12 @@
 import { statSync } from "node:fs";
 import { dirname, relative, resolve, sep } from "node:path";
 import { globSync } from "tinyglobby";
+import type { SourceTest } from "#service/planning/source";
+import { itemsOf, type Written } from "#service/planning/written";
 import { type Problems, Refusal } from "#service/refusal";
 import { readDocument } from "../documents/read-document";
 import { shownPath } from "../documents/read-text";
-import { itemsOf, type Written } from "../documents/written";
 import { isSpreadsheet, readCsvTests } from "../import/read-csv";
-import type { SourceTest } from "../planning/source";
 import type { SuiteLocation } from "./find-suite";
 
 interface Request extends SuiteLocation {

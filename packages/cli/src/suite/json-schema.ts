@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { writtenSettingsSchema, writtenTestSchema } from "./schema";
+import { writtenSettingsSchema, writtenTestSchema } from "#service/planning/written-schemas";
 
 /** For editors. It is generated when Rehearse is built. */
 export function suiteJsonSchema(): unknown {

@@ -1,10 +1,10 @@
 import { dirname, resolve } from "node:path";
 import { isObject } from "#core/data/json";
+import type { Source } from "#service/planning/source";
+import { graft, partAt, type Written, writtenAt } from "#service/planning/written";
 import { type Problems, Refusal } from "#service/refusal";
 import { readDocument } from "../documents/read-document";
 import { readText } from "../documents/read-text";
-import { graft, partAt, type Written, writtenAt } from "../documents/written";
-import type { Source } from "../planning/source";
 import type { SuiteLocation } from "./find-suite";
 import { gatherTests } from "./gather-tests";
 

@@ -1,4 +1,4 @@
-import type { Written } from "../documents/written";
+import type { Written } from "./written";
 
 /** A test that nothing has checked yet. */
 export interface SourceTest {

@@ -1,6 +1,6 @@
 import { isObject } from "#core/data/json";
 import { suggest } from "#core/text/suggest";
-import { Refusal } from "#service/refusal";
+import { Refusal } from "../refusal";
 import type { SourceTest } from "./source";
 
 export interface Selection {

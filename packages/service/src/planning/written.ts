@@ -1,6 +1,6 @@
 import type { Problem } from "#core/data/problem";
 import type { UnusedColumn } from "#formats/spreadsheets/read-cases";
-import type { Position } from "#service/refusal";
+import type { Position } from "../refusal";
 
 export type Path = Problem["path"];
 
