@@ -1,6 +1,7 @@
 import type { ContentfulStatusCode } from "hono/utils/http-status";
 import * as z from "zod";
 import type { Refusal, RefusalKind } from "#service/refusal";
+import { dependentSchema } from "#service/schemas/dependents";
 
 const MAX_PROBLEMS = 50;
 
@@ -9,7 +10,7 @@ export const errorSchema = z
   .object({
     detail: z.union([
       z.array(z.object({ loc: z.array(z.union([z.string(), z.int()])), msg: z.string(), type: z.string() })),
-      z.object({ status: z.string(), message: z.string() }),
+      z.object({ status: z.string(), message: z.string(), dependents: z.array(dependentSchema).optional() }),
     ]),
   })
   .meta({ id: "Error" });
@@ -22,6 +23,7 @@ export const statusOfRefusal: Record<RefusalKind, ContentfulStatusCode> = {
   not_found: 404,
   wrong_method: 405,
   conflict: 409,
+  stale: 412,
   too_large: 413,
   invalid: 422,
 };
@@ -30,8 +32,8 @@ export const errorBody = (code: string, message: string): ErrorBody => ({
   detail: { status: code, message },
 });
 
-export function bodyOfRefusal({ kind, code, message, problems }: Refusal): ErrorBody {
-  if (kind !== "invalid") return errorBody(code, message);
+export function bodyOfRefusal({ kind, code, message, problems, dependents }: Refusal): ErrorBody {
+  if (kind !== "invalid") return { detail: { status: code, message, dependents } };
   const detail = problems.slice(0, MAX_PROBLEMS).map(({ path, part = "body", message: msg }) => ({
     loc: path ? [part, ...path] : [],
     msg,

@@ -1,8 +1,13 @@
 import type { Context as Http } from "hono";
 import * as z from "zod";
+import { isObject } from "#core/data/json";
 import type { Access, Context } from "#service/context";
+import { type Expected, Tagged } from "#service/documents/etags";
 import { fitsResponse } from "#service/limits";
 import { tooLarge } from "#service/refusal";
+import type { Idempotency } from "#service/runs/start-once";
+import { idempotencyOf } from "./idempotency";
+import { expectedBy } from "./preconditions";
 import { parseOrRefuse, readJson, readQuery, withUnknownKeys } from "./read-request";
 
 type Method = "GET" | "POST" | "PUT" | "PATCH" | "DELETE";
@@ -18,6 +23,13 @@ interface Declaration<Query, Body, Answer> {
   keepsUnknownKeys?: boolean;
   /** Without it the answer is 204, or whatever `Response` the handler makes. */
   response?: Answer;
+  /**
+   * The route is about one document. Its handler is given `expected` when it writes, and answers with something that has
+   * an `etag`, unless it deletes.
+   */
+  etag?: boolean;
+  /** The route makes something, once for each Idempotency-Key. Its handler is given `idempotency`. */
+  creates?: boolean;
 }
 
 export interface Route extends Declaration<z.ZodObject, z.ZodType, z.ZodType> {
@@ -37,18 +49,25 @@ interface Call<Line, Query, Body> {
   params: Record<ParameterNames<Line>, string>;
   query: z.output<Query>;
   body: z.output<Body>;
+  expected: Expected;
+  idempotency: Idempotency | undefined;
   http: Http;
 }
 
 type Result<Answer> = Answer extends z.ZodType
-  ? Promise<z.output<Answer> | Response>
+  ? Promise<z.output<Answer> | Tagged<z.output<Answer>> | Response>
   : Promise<Response> | Promise<void>;
+
+/** Whether a write honours If-Match. What is being made has no ETag yet. */
+export const isConditional = ({ etag, creates }: Pick<Route, "etag" | "creates">) =>
+  Boolean(etag && !creates);
 
 function answer(http: Http, result: unknown): Response {
   if (result instanceof Response) return result;
   if (result === undefined) return http.body(null, 204);
-  const text = JSON.stringify(result);
+  const text = JSON.stringify(result instanceof Tagged ? result.value : result);
   if (!fitsResponse(text)) throw tooLarge("Ask for less at once, such as a smaller page_size.");
+  if (isObject(result) && typeof result.etag === "string") http.header("etag", `"${result.etag}"`);
   return http.body(text, 200, { "content-type": "application/json" });
 }
 
@@ -65,11 +84,12 @@ export function route<
 ): Route {
   const [method, path] = line.split(" ") as [Method, string];
   const { query = z.object({}), body } = declaration;
+  const access = declaration.access ?? (method === "GET" ? "read" : "write");
   return {
     ...declaration,
     method,
     path,
-    access: declaration.access ?? (method === "GET" ? "read" : "write"),
+    access,
     async respond(context, http) {
       const sent = body && (await readJson(http.req));
       const parsed = body && parseOrRefuse(body, sent);
@@ -79,6 +99,8 @@ export function route<
         params: http.req.param(),
         query: parseOrRefuse(query, readQuery(http.req, query), "query"),
         body: declaration.keepsUnknownKeys ? withUnknownKeys(parsed, sent) : parsed,
+        expected: access === "write" ? expectedBy(http.req, isConditional(declaration)) : undefined,
+        idempotency: declaration.creates ? idempotencyOf(http, sent) : undefined,
       };
       return answer(http, await handle(call as Call<Line, Query, Body>));
     },

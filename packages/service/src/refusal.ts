@@ -1,4 +1,5 @@
 import type { Problem } from "#core/data/problem";
+import type { Dependent } from "./schemas/dependents";
 
 /** Where something stands in a file. */
 export interface Position {
@@ -24,6 +25,7 @@ export type RefusalKind =
   | "not_found"
   | "wrong_method"
   | "conflict"
+  | "stale"
   | "too_large";
 
 /** Something that will not be done as asked. The API answers with a 4xx, and a command exits with 2. */
@@ -32,6 +34,8 @@ export class Refusal extends Error {
   kind: RefusalKind = "invalid";
   /** What callers may branch on. */
   code = "value_error";
+  /** What stands in the way of a deletion. */
+  dependents?: Dependent[];
 
   constructor(problems: string | InputProblem[], position?: Position) {
     const list = typeof problems === "string" ? [{ message: problems, position }] : problems;
