@@ -32,7 +32,10 @@ interface Declaration<Query, Body, Answer> {
   creates?: boolean;
 }
 
-export interface Route extends Declaration<z.ZodObject, z.ZodType, z.ZodType> {
+export interface Route<Line = string, Query = z.ZodObject, Body = z.ZodType, Answer = z.ZodType | undefined>
+  extends Declaration<Query, Body, Answer> {
+  /** Such as `GET /v1/runs/{id}`. Clients name a route by it. */
+  line: Line;
   method: Method;
   /** In OpenAPI's form, such as `/v1/runs/{id}`. */
   path: string;
@@ -40,7 +43,7 @@ export interface Route extends Declaration<z.ZodObject, z.ZodType, z.ZodType> {
   respond(context: Context, http: Http): Promise<Response>;
 }
 
-type ParameterNames<Line> = Line extends `${string}{${infer Name}}${infer Rest}`
+export type ParameterNames<Line> = Line extends `${string}{${infer Name}}${infer Rest}`
   ? Name | ParameterNames<Rest>
   : never;
 
@@ -81,12 +84,13 @@ export function route<
   line: Line,
   declaration: Declaration<Query, Body, Answer>,
   handle: (call: Call<Line, Query, Body>) => Result<NoInfer<Answer>>,
-): Route {
+): Route<Line, Query, Body, Answer> {
   const [method, path] = line.split(" ") as [Method, string];
   const { query = z.object({}), body } = declaration;
   const access = declaration.access ?? (method === "GET" ? "read" : "write");
   return {
     ...declaration,
+    line,
     method,
     path,
     access,

@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { agentSchema } from "#core/agents/schema";
 import { pageFields } from "../paging";
-import { accessInfoSchema, described, idSchema, problemSchema, tagsSchema } from "./shared";
+import { accessInfoSchema, idSchema, problemSchema, tagsSchema } from "./shared";
 
 export const testEntrySchema = z.object({
   test_id: idSchema.describe("A test or a folder"),
@@ -108,7 +108,7 @@ export const agentCheckSchema = z.object({
       name: z.string(),
       type: z.string(),
       description: z.string().optional(),
-      parameters: described<Record<string, unknown>>("A JSON Schema"),
+      parameters: z.record(z.string(), z.unknown()).describe("A JSON Schema"),
       mock_count: z.int(),
       always_mocked: z.boolean().describe("Its mocks answer whatever a test's strategy is"),
       places: z.record(z.string(), z.enum(["path", "query", "body"])).optional(),
