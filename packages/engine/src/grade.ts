@@ -21,12 +21,14 @@ const noJudge: Consult = () => undefined;
 function run(trial: LiveTrial, check: Check, consult: Consult): CheckResult {
   const { progress, unmasked } = trial;
   const variablesAt = (turn: number) => variablesOf(trial, turn);
-  const result = check({ turns: progress.turns, variablesAt }, consult);
+  const { id } = check;
+  const result = { id, ...check({ turns: progress.turns, variablesAt }, consult) };
   if (unmasked.size === 0) return result;
   const turns = progress.turns.map((turn) => unmasked.get(turn) ?? turn);
   const { expected, status, turn, cause } = check({ turns, variablesAt }, noJudge);
   if (status === result.status || status === "ungraded") return result;
   return {
+    id,
     expected,
     status,
     turn,

@@ -1,9 +1,10 @@
-import type { Counts, Verdict } from "../results/outcomes";
-import type { Usage } from "../results/trial";
-import type { Difference } from "../statistics/difference";
-import type { FollowUpResult } from "../statistics/follow-up";
+import * as z from "zod";
+import { followUpResultSchema, intervalSchema, latencySchema, rateFields } from "../results/figures";
+import { countsSchema, type Verdict } from "../results/outcomes";
+import { usageSchema } from "../results/trial";
 
-export type ChangeVerdict = "regressed" | "improved" | "no_change_detected" | "inconclusive";
+const changeVerdictSchema = z.enum(["regressed", "improved", "no_change_detected", "inconclusive"]);
+export type ChangeVerdict = z.infer<typeof changeVerdictSchema>;
 
 export const verdictOfChange: Record<ChangeVerdict, Verdict> = {
   regressed: "failed",
@@ -12,29 +13,40 @@ export const verdictOfChange: Record<ChangeVerdict, Verdict> = {
   no_change_detected: "passed",
 };
 
+/** Why a test's two results do not measure the same thing. */
+const unpaired = ["added", "removed", "edited", "judge_changed", "simulator_changed"] as const;
+export type Unpaired = (typeof unpaired)[number];
+
 export const isChange = (verdict: ChangeVerdict | Unpaired): verdict is ChangeVerdict =>
   verdict in verdictOfChange;
 
-/** Why a test's two results do not measure the same thing. */
-export type Unpaired = "added" | "removed" | "edited" | "judge_changed" | "simulator_changed";
+const sideSchema = countsSchema.extend(rateFields);
+export type Side = z.infer<typeof sideSchema>;
 
-export interface Side extends Counts {
-  pass_rate: number | null;
-  interval: [number, number] | null;
-}
+const changeFields = {
+  difference: z.number().describe("The later pass rate less the earlier"),
+  interval: intervalSchema,
+  p_drop: z.number(),
+};
 
-export interface TestComparison {
-  id: string;
-  name: string;
-  folder: string[];
-  verdict: ChangeVerdict | Unpaired;
-  before: Side | null;
-  after: Side | null;
-  /** Null unless the test is paired and was graded in both runs. */
-  change: (Difference & { p_drop: number }) | null;
-  /** What came of its extra trials, if it was played further. */
-  follow_up?: FollowUpResult;
-}
+const testComparisonSchema = z
+  .object({
+    id: z.string(),
+    name: z.string(),
+    folder: z.array(z.string()),
+    verdict: z.enum([...changeVerdictSchema.options, ...unpaired]),
+    before: sideSchema.nullable(),
+    after: sideSchema.nullable(),
+    change: z
+      .object(changeFields)
+      .nullable()
+      .describe("Null unless it is paired and was graded in both runs"),
+    follow_up: followUpResultSchema
+      .optional()
+      .describe("What came of its extra trials, if it was played further"),
+  })
+  .meta({ id: "TestComparison" });
+export type TestComparison = z.infer<typeof testComparisonSchema>;
 
 /** Spent once on the suite and once on all single tests together, so false alarms stay under 5%. */
 export const ALPHA = 0.025;
@@ -44,69 +56,82 @@ export function fellUnnamed({ verdict, change }: TestComparison): boolean {
   return verdict === "no_change_detected" && change !== null && change.p_drop <= ALPHA;
 }
 
-export interface ClusterChange {
-  id: string;
-  title: string;
-  change: "new" | "persisting" | "gone";
-  /** Failed trials in each run. */
-  before: number;
-  after: number;
-  /** The tests that it touches in the later run or, if it is gone, in the earlier. */
-  tests: number;
-}
+const clusterChangeSchema = z.object({
+  id: z.string(),
+  title: z.string(),
+  change: z.enum(["new", "persisting", "gone"]),
+  before: z.int().describe("Failed trials in the earlier run"),
+  after: z.int().describe("Failed trials in the later run"),
+  tests: z.int().describe("The tests that it touches in the later run or, if it is gone, in the earlier"),
+});
+export type ClusterChange = z.infer<typeof clusterChangeSchema>;
 
-export interface SettingChange {
-  /** Such as `agent.prompt` or `judge.model`. */
-  setting: string;
-  before: unknown;
-  after: unknown;
-}
+const settingChangeSchema = z.object({
+  setting: z.string().describe("Such as agent.prompt or judge.model"),
+  before: z.unknown(),
+  after: z.unknown(),
+});
+export type SettingChange = z.infer<typeof settingChangeSchema>;
 
-export interface ComparedRun {
-  run_id: string;
-  started_at?: string;
-  /** The mean over the paired tests that were graded in both runs. */
-  pass_rate: number | null;
-  /** Those that its tokens were spent on. */
-  trials: number;
-  tokens?: Usage;
-  latency_ms: { median: number; p95: number } | null;
-}
+const comparedRunSchema = z
+  .object({
+    run_id: z.string(),
+    started_at: z.string().optional(),
+    pass_rate: z.number().nullable().describe("The mean over the paired tests that were graded in both runs"),
+    trials: z.int().describe("Those that its tokens were spent on"),
+    tokens: usageSchema.optional(),
+    latency_ms: latencySchema,
+  })
+  .meta({ id: "ComparedRun" });
+export type ComparedRun = z.infer<typeof comparedRunSchema>;
 
-/** What runs of this size cannot rule out. */
-export interface BlindSpot {
-  /** A smaller drop in the mean pass rate is missed more than one time in five. Null if any drop may be. */
-  suite_drop: number | null;
-  /** The repeats that would show a smaller drop than that. */
-  settle: { drop: number; repeats: number } | null;
-  /** A lone flawless test is named once it falls to this many passes. Null if it never is. */
-  single_test: { passed: number; of: number } | null;
-}
+const blindSpotSchema = z.object({
+  suite_drop: z
+    .number()
+    .nullable()
+    .describe(
+      "A smaller drop in the mean pass rate is missed more than one time in five. Null if any may be",
+    ),
+  settle: z
+    .object({ drop: z.number(), repeats: z.int() })
+    .nullable()
+    .describe("The repeats that would show a smaller drop than that"),
+  single_test: z
+    .object({ passed: z.int(), of: z.int() })
+    .nullable()
+    .describe("A lone flawless test is named once it falls to this many passes. Null if it never is"),
+});
+export type BlindSpot = z.infer<typeof blindSpotSchema>;
 
-export type Obstacle =
-  | "nothing_paired"
-  | "too_many_errors"
-  | "baseline_never_passed"
-  | "too_few_trials"
-  | "unconfirmed_fall"
-  | "nothing_passed";
+const obstacleSchema = z.enum([
+  "nothing_paired",
+  "too_many_errors",
+  "baseline_never_passed",
+  "too_few_trials",
+  "unconfirmed_fall",
+  "nothing_passed",
+]);
+export type Obstacle = z.infer<typeof obstacleSchema>;
 
-export interface Comparison {
-  format: number;
-  verdict: ChangeVerdict;
-  /** Present when it is inconclusive. */
-  obstacle?: Obstacle;
-  before: ComparedRun;
-  after: ComparedRun;
-  /** The test across all paired tests. Null when none was graded in both runs. */
-  suite: (Difference & { verdict: ChangeVerdict; tests: number; p_drop: number; p_rise: number }) | null;
-  blind_spot: BlindSpot | null;
-  /** Worst first. */
-  tests: TestComparison[];
-  clusters: ClusterChange[];
-  settings: SettingChange[];
-  notes: string[];
-}
+export const comparisonSchema = z
+  .object({
+    format: z.int(),
+    verdict: changeVerdictSchema,
+    obstacle: obstacleSchema.optional().describe("Present when it is inconclusive"),
+    before: comparedRunSchema,
+    after: comparedRunSchema,
+    suite: z
+      .object({ ...changeFields, p_rise: z.number(), verdict: changeVerdictSchema, tests: z.int() })
+      .nullable()
+      .describe("The test across all paired tests. Null when none was graded in both runs"),
+    blind_spot: blindSpotSchema.nullable().describe("What runs of this size cannot rule out"),
+    tests: z.array(testComparisonSchema).describe("Worst first"),
+    clusters: z.array(clusterChangeSchema),
+    settings: z.array(settingChangeSchema),
+    notes: z.array(z.string()),
+  })
+  .meta({ id: "Comparison" });
+export type Comparison = z.infer<typeof comparisonSchema>;
 
 /** Whether a comparison found a fall, confirmed or not. */
 export function mayBeWorse(comparison: Comparison | undefined): boolean {

@@ -1,15 +1,23 @@
+import * as z from "zod";
 import { fisherDrop, type Sample, sizeOf } from "../statistics/exact-test";
+import { countsSchema } from "./outcomes";
 
 /** How a test did in one run. */
-export interface Score extends Sample {
-  run_id: string;
-  /** Epoch milliseconds. */
-  created_at: number;
-  fingerprint: string;
-  errored: number;
-}
+export const scoreSchema = z.object({
+  run_id: z.string(),
+  created_at: z.int().describe("Epoch milliseconds"),
+  fingerprint: z.string(),
+  ...countsSchema.omit({ skipped: true }).shape,
+});
+export type Score = z.infer<typeof scoreSchema>;
 
-export type Trend = { state: "steady" | "flaky" | "ungraded" } | { state: "broken"; since: string };
+export const trendSchema = z
+  .discriminatedUnion("state", [
+    z.object({ state: z.enum(["steady", "flaky", "ungraded"]) }),
+    z.object({ state: z.literal("broken"), since: z.string().describe("The id of the run") }),
+  ])
+  .meta({ id: "Trend" });
+export type Trend = z.infer<typeof trendSchema>;
 
 const ALPHA = 0.05;
 

@@ -1,4 +1,12 @@
+import * as z from "zod";
 import type { TrialStatus } from "./trial";
+
+export const verdictSchema = z.enum(["passed", "failed", "inconclusive"]);
+export type Verdict = z.infer<typeof verdictSchema>;
+
+const count = z.int();
+export const countsSchema = z.object({ passed: count, failed: count, errored: count, skipped: count });
+export type Counts = z.infer<typeof countsSchema>;
 
 /** A test's trials are kept as text, a letter for each repetition, so that thousands fit in one record. */
 export const letterOf = { passed: "p", failed: "f", errored: "e", skipped: "s" } as const;
@@ -49,7 +57,3 @@ export function sumCounts(parts: Iterable<Counts>): Counts {
   }
   return sum;
 }
-
-export type Verdict = "passed" | "failed" | "inconclusive";
-
-export type Counts = Record<TrialStatus, number>;

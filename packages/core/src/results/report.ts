@@ -1,130 +1,192 @@
-import type { REPORT_FORMAT } from "../comparisons/comparable";
-import type { Comparison } from "../comparisons/comparison";
-import type { Setup } from "../runs/plan";
-import type { StoppingRule } from "../runs/stopping";
-import type { Sample } from "../statistics/exact-test";
-import type { FollowUpResult } from "../statistics/follow-up";
-import type { cohensKappa } from "../statistics/kappa";
-import type { TestType } from "../tests/schema";
-import type { Counts, Verdict } from "./outcomes";
-import type { Blame, CheckResult, TrialStatus, Usage } from "./trial";
+import * as z from "zod";
+import { modelSettingsSchema } from "../agents/model-settings";
+import { agentSchema } from "../agents/schema";
+import { REPORT_FORMAT } from "../comparisons/comparable";
+import { comparisonSchema } from "../comparisons/comparison";
+import { stoppingRuleSchema } from "../runs/stopping";
+import { testTypeSchema } from "../tests/schema";
+import { followUpResultSchema, intervalSchema, latencySchema, rateFields } from "./figures";
+import { countsSchema, verdictSchema } from "./outcomes";
+import { blameSchema, type CheckResult, trialStatusSchema, usageSchema } from "./trial";
 
-export type Badge = "green" | "amber" | "red";
+const badgeSchema = z.enum(["green", "amber", "red"]);
+export type Badge = z.infer<typeof badgeSchema>;
 
-/** Trials of a run that ended the same way for the same cause, in whichever test. */
-export interface Cluster {
-  /** The same cause has the same id in every run of an agent. */
-  id: string;
-  title: string;
-  status: TrialStatus;
-  trials: number;
-  tests: number;
-  blame?: Blame;
-}
+const clusterFields = {
+  id: z.string().describe("The same cause has the same id in every run of an agent"),
+  title: z.string(),
+  status: trialStatusSchema,
+};
+
+const clusterSchema = z
+  .object({ ...clusterFields, trials: z.int(), tests: z.int(), blame: blameSchema.optional() })
+  .meta({
+    id: "Cluster",
+    description: "Trials that ended the same way for the same cause, in whichever test",
+  });
+export type Cluster = z.infer<typeof clusterSchema>;
 
 /** One test's share of a cluster. */
-export interface TestCluster {
-  id: string;
-  title: string;
-  status: TrialStatus;
-  repetitions: number[];
-  /** The reason of its first trial. */
-  reason: string;
-}
+const testClusterSchema = z.object({
+  ...clusterFields,
+  repetitions: z.array(z.int()),
+  reason: z.string().describe("The reason of its first trial"),
+});
+export type TestCluster = z.infer<typeof testClusterSchema>;
 
-/** The extra trials of a test that looked to have fallen. They are in no rate, total or cluster. */
-export interface FollowUp extends Counts {
-  result: FollowUpResult;
-  /** Their repetitions come after those of the planned trials. */
-  outcomes: string;
-}
+const followUpSchema = z.object({
+  result: followUpResultSchema,
+  ...countsSchema.shape,
+  outcomes: z.string().describe("Their repetitions come after those of the planned trials"),
+});
+export type FollowUp = z.infer<typeof followUpSchema>;
 
-export interface TestReport extends Counts {
-  id: string;
-  fingerprint: string;
-  name: string;
-  folder: string[];
-  type: TestType;
-  verdict: Verdict;
-  min_pass_rate: number;
-  /** The rate is the test's own, and not a default, so it holds under every gate. */
-  own_min_pass_rate?: true;
-  /** Present when the comparison with the baseline is its gate. */
-  gate?: "regression";
-  /** Under that gate, how it did in the baseline. */
-  baseline?: Sample;
-  follow_up?: FollowUp;
-  /** Whether any of its trials called the judge, or the simulator. */
-  judged: boolean;
-  simulated: boolean;
-  /** Null, as are the interval and the badge, when no trial was graded. */
-  pass_rate: number | null;
-  interval: [number, number] | null;
-  badge: Badge | null;
-  /** A letter for each repetition, in order: see `outcomes.ts`. */
-  outcomes: string;
-  /** Worst and largest first. Each trial is in exactly one. */
-  clusters: TestCluster[];
-}
+const FOLLOW_UP =
+  "The extra trials of a test that looked to have fallen. They are in no rate, total or cluster";
+const CLUSTERS = "Worst and largest first. Each trial is in exactly one";
 
-/** Why a run ended before all its trials had run. */
-export interface Stop {
-  reason: "cancelled" | "budget" | "fatal";
-  message: string;
-}
+const testReportSchema = z
+  .object({
+    id: z.string().describe("The folder path and name, or the stored id"),
+    fingerprint: z.string().describe("A hash of what the test asks"),
+    name: z.string(),
+    folder: z.array(z.string()),
+    type: testTypeSchema,
+    verdict: verdictSchema,
+    min_pass_rate: z.number(),
+    own_min_pass_rate: z
+      .literal(true)
+      .optional()
+      .describe("The rate is the test's own, and not a default, so it holds under every gate"),
+    gate: z
+      .literal("regression")
+      .optional()
+      .describe("Present when the comparison with the baseline is its gate"),
+    baseline: countsSchema
+      .pick({ passed: true, failed: true })
+      .optional()
+      .describe("Under that gate, how it did in the baseline"),
+    ...countsSchema.shape,
+    ...rateFields,
+    badge: badgeSchema.nullable(),
+    outcomes: z.string().describe("A letter for each repetition, in order: p, f, e or s"),
+    follow_up: followUpSchema.optional().describe(FOLLOW_UP),
+    judged: z.boolean().describe("Whether any of its trials called the judge"),
+    simulated: z.boolean().describe("Whether any of its trials called the simulator"),
+    clusters: z.array(testClusterSchema).describe(CLUSTERS),
+  })
+  .meta({ id: "TestReport" });
+export type TestReport = z.infer<typeof testReportSchema>;
+
+export const stopSchema = z
+  .object({ reason: z.enum(["cancelled", "budget", "fatal"]), message: z.string() })
+  .describe("Why the run ended before all its trials had run");
+export type Stop = z.infer<typeof stopSchema>;
+
+const shareSchema = z
+  .object({ count: z.int(), of: z.int(), rate: z.number().nullable(), interval: intervalSchema.nullable() })
+  .meta({ id: "Share", description: "`count` of `of`, with Wilson's 95% interval" });
+export type Share = z.infer<typeof shareSchema>;
+
+const disagreementSchema = z.object({
+  case: z.string(),
+  trial_id: z.string().describe("The calibration's own trial, whose transcript has the judge's whole answer"),
+  label: z.enum(["passed", "failed"]),
+  reason: z.string().describe("The judge's"),
+});
+export type Disagreement = z.infer<typeof disagreementSchema>;
+
+const calibrationSchema = z
+  .object({
+    cases: z.int(),
+    ungraded: z.int().describe("Cases on which the judge gave no verdict. They are in none of the figures"),
+    agreement: shareSchema,
+    kappa: z.object({ value: z.number(), interval: intervalSchema.nullable() }).nullable(),
+    false_passes: shareSchema.describe("Of the cases that should fail"),
+    false_failures: shareSchema.describe("Of the cases that should pass"),
+    disagreements: z
+      .array(disagreementSchema)
+      .describe("False passes first: they are the ones that let a fault ship"),
+  })
+  .meta({ id: "Calibration", description: "How the judge did, if the run was a calibration" });
+export type Calibration = z.infer<typeof calibrationSchema>;
 
 /** A finished run. It has no entry for each trial, so it stays small however often tests are repeated. */
-export interface Report {
-  format: typeof REPORT_FORMAT;
-  run_id: string;
-  verdict: Verdict;
-  /** Present when the comparison decided. The run can then fail though no single test does. */
-  gate?: "regression";
-  /** The run from which its trials were picked to be played again. Such a sample cannot be compared. */
-  rerun_of?: string;
-  /** With the baseline, if the run had one. */
-  comparison?: Comparison;
-  /** How the judge did, if the run was a calibration. */
-  calibration?: Calibration;
-  /** ISO 8601. */
-  started_at: string;
-  finished_at: string;
-  stop?: Stop;
-  totals: Counts;
-  /** The extra trials of all tests, if there were any. Only `tokens` and `retries` include them. */
-  follow_up?: Counts;
-  /** pass^1, pass^2 and so on, averaged over tests. */
-  pass_k: number[];
-  tokens: Usage;
-  /** Of the agent's answers. Null when none was timed. */
-  latency_ms: { median: number; p95: number } | null;
-  /** Model calls that were made again after a provider's fault. */
-  retries: number;
-  /** Tool calls that no mock answered, for which the agent got an error. */
-  unmocked_calls: number;
-  /** Simulations that ran out of turns. */
-  out_of_turns: number;
-  settings: Setup & { stopping: StoppingRule };
-  notes: string[];
-  /** Worst and largest first. */
-  clusters: Cluster[];
-  /** In the order of the plan: a test's index here is its index in trial ids. */
-  tests: TestReport[];
-}
+export const reportSchema = z.object({
+  format: z.literal(REPORT_FORMAT),
+  run_id: z.string(),
+  verdict: verdictSchema,
+  gate: z
+    .literal("regression")
+    .optional()
+    .describe("Present when the comparison decided. The run can then fail though no single test does"),
+  rerun_of: z
+    .string()
+    .optional()
+    .describe(
+      "The run from which its trials were picked to be played again. Such a sample cannot be compared",
+    ),
+  comparison: comparisonSchema.optional().describe("With the baseline, if the run had one"),
+  calibration: calibrationSchema.optional(),
+  started_at: z.string().describe("ISO 8601"),
+  finished_at: z.string().describe("ISO 8601"),
+  stop: stopSchema.optional(),
+  totals: countsSchema,
+  follow_up: countsSchema
+    .optional()
+    .describe("The extra trials of all tests, if there were any. Only `tokens` and `retries` include them"),
+  pass_k: z.array(z.number()).describe("pass^1, pass^2 and so on, averaged over tests"),
+  tokens: usageSchema,
+  latency_ms: latencySchema,
+  retries: z.int().describe("Model calls that were made again after a provider's fault"),
+  unmocked_calls: z.int().describe("Tool calls that no mock answered, for which the agent got an error"),
+  out_of_turns: z.int().describe("Simulations that ran out of turns"),
+  settings: z.object({
+    agent: agentSchema,
+    judge: modelSettingsSchema.optional(),
+    simulator: modelSettingsSchema.optional(),
+    environment: z.string().optional(),
+    allow_real_tools: z.boolean(),
+    stopping: stoppingRuleSchema,
+  }),
+  notes: z.array(z.string()),
+  clusters: z.array(clusterSchema).describe(CLUSTERS),
+  tests: z
+    .array(testReportSchema)
+    .describe("In the order of the plan: a test's index here is its index in trial ids"),
+});
+export type Report = z.infer<typeof reportSchema>;
 
 /** A trial without its transcript. */
-export interface TrialSummary {
-  id: string;
-  /** The test's name. */
-  test: string;
-  test_id: string;
-  repetition: number;
-  status: TrialStatus;
-  reason: string;
-  blame?: Blame;
-  /** It is an extra trial, played to confirm or clear a fall. */
-  follow_up?: true;
-}
+export const trialSummarySchema = z.object({
+  id: z.string(),
+  test: z.string().describe("The test's name"),
+  test_id: z.string(),
+  repetition: z.int(),
+  status: trialStatusSchema,
+  reason: z.string(),
+  blame: blameSchema.optional(),
+  follow_up: z.literal(true).optional().describe("An extra trial, played to confirm or clear a fall"),
+});
+export type TrialSummary = z.infer<typeof trialSummarySchema>;
+
+const trial_ids = z.array(z.string());
+
+const testResultSchema = testReportSchema
+  .extend({
+    follow_up: followUpSchema.extend({ trial_ids }).optional().describe(FOLLOW_UP),
+    clusters: z.array(testClusterSchema.omit({ repetitions: true }).extend({ trial_ids })).describe(CLUSTERS),
+  })
+  .meta({ id: "TestResult" });
+export type TestResult = z.infer<typeof testResultSchema>;
+
+/** A report as `--json` and the library give it: it lists the trials, and names them by id. */
+export const reportFileSchema = reportSchema.extend({
+  tests: z.array(testResultSchema),
+  trials: z.array(trialSummarySchema),
+  follow_up_trials: z.array(trialSummarySchema).optional(),
+});
+export type ReportFile = z.infer<typeof reportFileSchema>;
 
 /** A cluster's first trial, to show what went wrong. */
 export interface ClusterExample {
@@ -132,35 +194,4 @@ export interface ClusterExample {
   reason: string;
   /** The checks that did not pass. */
   checks: CheckResult[];
-}
-
-/** `count` of `of`, with Wilson's 95% interval. */
-export interface Share {
-  count: number;
-  of: number;
-  rate: number | null;
-  interval: [number, number] | null;
-}
-
-export interface Disagreement {
-  case: string;
-  /** The calibration's own trial, whose transcript has the judge's whole answer. */
-  trial_id: string;
-  label: "passed" | "failed";
-  /** The judge's. */
-  reason: string;
-}
-
-export interface Calibration {
-  cases: number;
-  /** Cases on which the judge gave no verdict. They are in none of the figures. */
-  ungraded: number;
-  agreement: Share;
-  kappa: ReturnType<typeof cohensKappa>;
-  /** Of the cases that should fail. */
-  false_passes: Share;
-  /** Of the cases that should pass. */
-  false_failures: Share;
-  /** False passes first: they are the ones that let a fault ship. */
-  disagreements: Disagreement[];
 }

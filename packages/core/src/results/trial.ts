@@ -1,76 +1,96 @@
-import type { Ending, Turn } from "../conversations/conversation";
+import * as z from "zod";
+import { endingSchema, turnSchema } from "../conversations/conversation";
 
-export type TrialStatus = "passed" | "failed" | "errored" | "skipped";
+export const trialStatusSchema = z.enum(["passed", "failed", "errored", "skipped"]);
+export type TrialStatus = z.infer<typeof trialStatusSchema>;
 
-/** Who kept a trial from being graded. */
-export type Blame = "agent" | "simulator" | "judge" | "tool" | "setup";
+export const blameSchema = z
+  .enum(["agent", "simulator", "judge", "tool", "setup"])
+  .describe("Who kept the trial from being graded");
+export type Blame = z.infer<typeof blameSchema>;
 
 export const roles = ["agent", "simulator", "judge"] as const;
 export type Role = (typeof roles)[number];
 
-export interface Tokens {
-  calls: number;
-  input: number;
-  output: number;
-  /** An estimate for the calls whose provider gave no count. Only a budget uses it. */
-  unreported?: number;
-}
-export type Usage = Record<Role, Tokens>;
+const tokensSchema = z
+  .object({
+    calls: z.number(),
+    input: z.number(),
+    output: z.number(),
+    unreported: z
+      .number()
+      .optional()
+      .describe("An estimate for the calls whose provider gave no count. Only a budget uses it"),
+  })
+  .meta({ id: "Tokens" });
+export type Tokens = z.infer<typeof tokensSchema>;
+
+export const usageSchema = z.object({ agent: tokensSchema, simulator: tokensSchema, judge: tokensSchema });
+export type Usage = z.infer<typeof usageSchema>;
 
 export function noUsage(): Usage {
   const none = () => ({ calls: 0, input: 0, output: 0 });
   return { agent: none(), simulator: none(), judge: none() };
 }
 
-/** Why a trial ended as it did, free of its particulars. Trials with one signature are one cluster. */
-export interface Cause {
-  signature: string;
-  /** Something that a person can act on, such as "lookup_order: wrong order_id". */
-  title: string;
-  /** The title is the judge's wording, so a model may merge it with others that mean the same. */
-  judged?: true;
-}
+const causeSchema = z
+  .object({
+    signature: z.string().describe("Trials with one signature are one cluster"),
+    title: z.string().describe('Something that a person can act on, such as "lookup_order: wrong order_id"'),
+    judged: z
+      .literal(true)
+      .optional()
+      .describe("The title is the judge's wording, so a model may merge it with others that mean the same"),
+  })
+  .meta({ id: "Cause", description: "Why a trial or a check ended as it did, free of its particulars" });
+export type Cause = z.infer<typeof causeSchema>;
 
-export interface CheckResult {
-  /** What had to hold, in words. */
-  expected: string;
-  /** `ungraded` when it needed the judge and the judge gave no verdict. */
-  status: "passed" | "failed" | "ungraded";
-  /** What happened instead. */
-  got?: string;
-  /** The judge's reason. */
-  reason?: string;
-  quote?: { text: string; verified: boolean };
-  /** The index in the trial's `turns` where it went wrong, or where the quote stands. */
-  turn?: number;
-  /** For a call that missed: its arguments beside the ones that were expected, and the paths that differ. */
-  arguments?: { tool: string; expected: unknown; actual: unknown; missed: string[] };
-  /** Present when it failed. */
-  cause?: Cause;
-}
+const checkResultSchema = z
+  .object({
+    id: z
+      .string()
+      .optional()
+      .describe("The field of the test that states it, such as checks.2 or success_condition"),
+    expected: z.string().describe("What had to hold, in words"),
+    status: z
+      .enum(["passed", "failed", "ungraded"])
+      .describe("ungraded when it needed the judge and the judge gave no verdict"),
+    got: z.string().optional().describe("What happened instead"),
+    reason: z.string().optional().describe("The judge's reason"),
+    quote: z.object({ text: z.string(), verified: z.boolean() }).optional(),
+    turn: z
+      .int()
+      .optional()
+      .describe("The index in the trial's `turns` where it went wrong, or where the quote stands"),
+    arguments: z
+      .object({ tool: z.string(), expected: z.unknown(), actual: z.unknown(), missed: z.array(z.string()) })
+      .optional()
+      .describe("For a call that missed: its arguments, the expected ones, and the paths that differ"),
+    cause: causeSchema.optional(),
+  })
+  .meta({ id: "CheckResult" });
+export type CheckResult = z.infer<typeof checkResultSchema>;
 
-/** All that is known of one trial that ran. It is stored, so a change here needs a migration. */
-export interface Transcript {
-  status: Exclude<TrialStatus, "skipped">;
-  /** One line on why. */
-  reason: string;
-  cause: Cause;
-  /** Present when the trial errored. */
-  blame?: Blame;
-  conversation_id: string;
-  /** What the test supplied, with its variables filled in. Checks never look at it. */
-  history: Turn[];
-  /** What the trial produced. */
-  turns: Turn[];
-  /** Simulations only. */
-  ending?: Ending;
-  /** A fault ended the conversation early. */
-  broke_off?: true;
-  checks: CheckResult[];
-  usage: Usage;
-  /** Calls that were made again after a provider's fault. */
-  retries: number;
-}
+/** It is stored, so any change here but a new optional field needs a migration. */
+export const transcriptSchema = z
+  .object({
+    status: trialStatusSchema.exclude(["skipped"]),
+    reason: z.string().describe("One line on why"),
+    cause: causeSchema,
+    blame: blameSchema.optional(),
+    conversation_id: z.string(),
+    history: z
+      .array(turnSchema)
+      .describe("What the test supplied, with its variables filled in. Checks never look at it"),
+    turns: z.array(turnSchema).describe("What the trial produced"),
+    ending: endingSchema.optional(),
+    broke_off: z.literal(true).optional().describe("A fault ended the conversation early"),
+    checks: z.array(checkResultSchema),
+    usage: usageSchema,
+    retries: z.int().describe("Calls that were made again after a provider's fault"),
+  })
+  .meta({ id: "Transcript", description: "All that is known of one trial that ran" });
+export type Transcript = z.infer<typeof transcriptSchema>;
 
 export function addTokens(sum: Tokens, more: Tokens): void {
   sum.calls += more.calls;

@@ -32,6 +32,8 @@ export type Consult = (question: Question) => Answer | undefined;
 
 export interface Check {
   (evidence: Evidence, consult: Consult): CheckResult;
+  /** The field of the test that states it, such as `checks.2`. */
+  id?: string;
   /** Once it has failed, nothing that the agent does later can make it hold. */
   forbids?: boolean;
 }

@@ -1,4 +1,4 @@
-import type { Report } from "#core/results/report";
+import type { Report, TestResult } from "#core/results/report";
 import { trialId } from "#core/runs/trial-id";
 import { followUpTrials, type Results } from "./results";
 
@@ -28,7 +28,7 @@ async function* list(key: string, items: Iterable<object> | AsyncIterable<object
 }
 
 /** The tests, with the ids of each cluster's trials in place of their repetitions. */
-export function* withTrialIds({ run_id: run, tests }: Report) {
+export function* withTrialIds({ run_id: run, tests }: Report): Generator<TestResult> {
   for (const [test, tested] of tests.entries()) {
     const { clusters, follow_up, ...figures } = tested;
     yield {

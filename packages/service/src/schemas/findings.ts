@@ -1,18 +1,13 @@
 import * as z from "zod";
-import type { Comparison } from "#core/comparisons/comparison";
-import type { Trend } from "#core/results/history";
-import type { Test } from "#core/tests/schema";
+import { comparisonSchema } from "#core/comparisons/comparison";
+import { scoreSchema, trendSchema } from "#core/results/history";
+import { testSchema } from "#core/tests/schema";
 import { pageFields } from "../paging";
-import type { Mark } from "../results/marks";
-import type { TestHistory } from "../results/test-history";
-import { described } from "./shared";
 
-export const comparisonPageSchema = described<Comparison & { has_more: boolean; next_cursor: string | null }>(
-  "Two runs paired test by test, with one page of the tests, worst first",
-);
+export const comparisonPageSchema = z
+  .object({ ...comparisonSchema.shape, ...pageFields })
+  .describe("Two runs paired test by test, with one page of the tests, worst first");
 export type ComparisonPage = z.infer<typeof comparisonPageSchema>;
-
-const trendSchema = described<Trend>("steady, flaky, ungraded, or broken since a run");
 
 export const historyPageSchema = z.object({
   tests: z.array(
@@ -26,18 +21,38 @@ export const historyPageSchema = z.object({
 });
 export type HistoryPage = z.infer<typeof historyPageSchema>;
 
-export const testHistorySchema = described<
-  Pick<TestHistory, "id" | "trend" | "scores"> & Partial<TestHistory>
->("One test's results in recent runs, oldest first");
+/** A test that never ran has no name and no agent. */
+export const testHistorySchema = z.object({
+  id: z.string(),
+  name: z.string().optional().describe("With its folder path"),
+  agent: z
+    .object({ id: z.string(), name: z.string() })
+    .optional()
+    .describe("The agent of its latest run. Runs of other agents are left out"),
+  trend: trendSchema,
+  scores: z.array(scoreSchema).describe("Oldest first"),
+});
 export type TestHistoryView = z.infer<typeof testHistorySchema>;
 
 export const pinnedSchema = z.object({
-  test: described<Test>("Not stored yet: send it to POST /v1/convai/agent-testing/create"),
+  test: testSchema.describe("Not stored yet: send it to POST /v1/convai/agent-testing/create"),
   notes: z.array(z.string()),
 });
 export type PinnedTest = z.infer<typeof pinnedSchema>;
 
+const markSchema = z.object({
+  trial_id: z.string(),
+  mark: z.enum(["right", "wrong"]),
+  label: z.enum(["passed", "failed"]).describe("The verdict that the trial should have had"),
+  judged: z
+    .boolean()
+    .describe("Whether the judge decided the verdict. Only then does the mark tell anything about the judge"),
+  note: z.string().optional(),
+  marked_at: z.int().describe("Epoch milliseconds"),
+});
+export type Mark = z.infer<typeof markSchema>;
+
 export const markViewSchema = z.object({
-  mark: described<Mark>("A person's view of the verdict").nullable(),
+  mark: markSchema.nullable().describe("A person's view of the verdict. It never changes the verdict"),
 });
 export type MarkView = z.infer<typeof markViewSchema>;

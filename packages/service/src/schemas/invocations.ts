@@ -1,8 +1,10 @@
 import * as z from "zod";
 import { wireTurnSchema } from "#core/conversations/wire-turns";
-import type { Test } from "#core/tests/schema";
-import { runSummarySchema, trialStatusSchema } from "./runs";
-import { described } from "./shared";
+import { rateFields } from "#core/results/figures";
+import { verdictSchema } from "#core/results/outcomes";
+import { trialStatusSchema } from "#core/results/trial";
+import { testSchema } from "#core/tests/schema";
+import { runSummarySchema } from "./runs";
 
 const wireStatusSchema = z.enum(["pending", "passed", "failed", "cancelled"]);
 export type WireStatus = z.infer<typeof wireStatusSchema>;
@@ -23,7 +25,7 @@ const testRunSchema = z.object({
     })
     .optional(),
   agent_responses: z.array(wireTurnSchema).optional(),
-  test_info: described<Omit<Test, "name">>("The test, without its id and name").optional(),
+  test_info: testSchema.omit({ name: true }).optional().describe("The test, without its id and name"),
   metadata: z
     .object({
       workspace_id: z.string(),
@@ -54,9 +56,8 @@ const resultGroupSchema = z.object({
       cluster_id: z.string(),
     }),
   ),
-  verdict: z.enum(["passed", "failed", "inconclusive"]),
-  pass_rate: z.number().nullable(),
-  interval: z.array(z.number()).nullable(),
+  verdict: verdictSchema,
+  ...rateFields,
 });
 export type ResultGroup = z.infer<typeof resultGroupSchema>;
 

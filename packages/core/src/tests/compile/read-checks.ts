@@ -17,14 +17,20 @@ function readExamples(test: Test, reader: Reader): Question["examples"] {
   return success.length + failure.length > 0 ? { success, failure } : undefined;
 }
 
+const named = (check: Check, ...field: (string | number)[]): Check =>
+  Object.assign(check, { id: field.join(".") });
+
 function readCriteria(test: Test, reader: Reader): Check[] {
   const listed = test.success_conditions ?? [];
   const checks = listed.flatMap((criterion, index) =>
-    hasText(criterion) ? [judgeCheck(criterion, reader.at("success_conditions", index))] : [],
+    hasText(criterion)
+      ? [named(judgeCheck(criterion, reader.at("success_conditions", index)), "success_conditions", index)]
+      : [],
   );
   const single = test.success_condition;
   if (!hasText(single) || listed.includes(single)) return checks;
-  return [judgeCheck(single, reader.at("success_condition"), readExamples(test, reader)), ...checks];
+  const first = judgeCheck(single, reader.at("success_condition"), readExamples(test, reader));
+  return [named(first, "success_condition"), ...checks];
 }
 
 interface TypedField {
@@ -84,7 +90,9 @@ function checksOfType(test: Test, type: TestType, reader: Reader): Check[] {
   if (type !== "tool") return readCriteria(test, reader);
   // Beside our own checks, the flag alone is a leftover rather than a wish for a call to any tool.
   const wantsAnyCall = test.check_any_tool_matches && !test.checks?.length;
-  return statesToolCall(test) || wantsAnyCall ? [toolCallParametersCheck(test, reader)] : [];
+  return statesToolCall(test) || wantsAnyCall
+    ? [named(toolCallParametersCheck(test, reader), "tool_call_parameters")]
+    : [];
 }
 
 /** ElevenLabs' fields for the test's type, and then our `checks`. */
@@ -96,7 +104,9 @@ export function readChecks(test: Test, reader: Reader): Check[] {
   }
   const checks = [
     ...checksOfType(test, type, reader),
-    ...(test.checks ?? []).map((spec, index) => readCheck(spec, reader.at("checks", index))),
+    ...(test.checks ?? []).map((spec, index) =>
+      named(readCheck(spec, reader.at("checks", index)), "checks", index),
+    ),
   ];
   if (checks.length === 0 && lost.length === 0) {
     reader.refuse(
