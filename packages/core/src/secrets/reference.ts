@@ -1,9 +1,19 @@
 import * as z from "zod";
+import { isObject } from "../data/json";
+import type { Variables } from "../tests/schema";
+import { namesCredential } from "./guess";
+
+/** Stands where a secret was. */
+export const MASK = "[redacted]";
 
 /** Says where a secret is kept. Records hold these, and the value is looked up for each call. */
 export const secretReferenceSchema = z.union([
   z.strictObject({ env: z.string().min(1), prefix: z.string().optional() }),
-  z.strictObject({ secret: z.string().min(1), prefix: z.string().optional() }),
+  z.strictObject({
+    secret: z.string().min(1),
+    prefix: z.string().optional(),
+    digest: z.string().optional().describe("Set by Rehearse, to tell whether the value has changed"),
+  }),
 ]);
 export type SecretReference = z.infer<typeof secretReferenceSchema>;
 
@@ -19,7 +29,36 @@ export type HeaderValue = z.infer<typeof headerValueSchema>;
 
 export const headersSchema = z.record(z.string(), headerValueSchema);
 
-/** A variable with such a name holds a credential, which may go into headers and nowhere else. */
+/** A variable with such a name holds a credential, whatever it is used for. */
 export function isSecretName(variable: string): boolean {
   return variable.startsWith("secret__");
+}
+
+/**
+ * The reference that a variable or a field of a request's body holds. Plain data stands there too, such as
+ * `{env: staging}`, so `env` counts only in capitals, or under a name that says credential.
+ */
+export function referenceIn(name: string, value: unknown): SecretReference | undefined {
+  if (!isObject(value) || !("env" in value || "secret" in value)) return undefined;
+  const reference = secretReferenceSchema.safeParse(value).data;
+  if (!reference || "secret" in reference) return reference;
+  return /^[A-Z_][A-Z\d_]*$/.test(reference.env) || isSecretName(name) || namesCredential(name)
+    ? reference
+    : undefined;
+}
+
+export function isSecretVariable(name: string, value: unknown): boolean {
+  return isSecretName(name) || referenceIn(name, value) !== undefined;
+}
+
+export function withoutSecrets(variables: Variables): Variables {
+  return Object.fromEntries(Object.entries(variables).filter((entry) => !isSecretVariable(...entry)));
+}
+
+/** The name under which a secret is kept may differ in every run, and says nothing about the settings. */
+export function withoutSecretNames(value: unknown): unknown {
+  if (Array.isArray(value)) return value.map(withoutSecretNames);
+  if (!isObject(value)) return value;
+  if (typeof (value.secret ?? value.secret_id) === "string") return "(a secret)";
+  return Object.fromEntries(Object.entries(value).map(([key, inner]) => [key, withoutSecretNames(inner)]));
 }

@@ -1,3 +1,4 @@
+import { randomInt } from "node:crypto";
 import { LRUCache } from "lru-cache";
 import type { Key, Table } from "#pipeline/ports";
 import { type Records, readAll, recordsOf } from "#pipeline/records";
@@ -29,7 +30,7 @@ export interface NewSecret {
 /** A secret is needed for every call of a trial. Another process's change is seen within this time. */
 const CACHE_MS = 5000;
 
-const keyOf = (name: string): Key => ({ partition: "secrets", sort: name });
+export const secretKey = (name: string): Key => ({ partition: "secrets", sort: name });
 
 /** The hosts are part of what is encrypted, so the value cannot be bound to others without knowing it. */
 const contextOf = ({ name, hosts }: Pick<SecretSummary, "name" | "hosts">) => JSON.stringify([name, hosts]);
@@ -45,37 +46,38 @@ export class SecretStore {
     max: 1000,
     ttl: CACHE_MS,
     ignoreFetchAbort: true,
-    fetchMethod: async (name) => (await this.#records.get(keyOf(name)))?.data,
+    fetchMethod: async (name) => (await this.#records.get(secretKey(name)))?.data,
   });
 
-  constructor(table: Table, secretKey: string) {
+  constructor(table: Table, key: string) {
     this.#records = recordsOf(table);
-    this.cipher = new Cipher(secretKey);
+    this.cipher = new Cipher(key);
   }
 
   /** Makes the secret, or replaces its value and hosts together. */
   async put({ name, value, hosts, expiresAt }: NewSecret): Promise<SecretSummary> {
     const summary = { name, hosts, updated_at: Date.now(), expires_at: expiresAt };
     const data = { ...summary, encrypted: this.cipher.encrypt(value, contextOf(summary)) };
-    await this.#records.put({ ...keyOf(name), version: 1, data, expiresAt });
+    // A new version each time, so that the sweep's conditional delete loses to this write.
+    await this.#records.put({ ...secretKey(name), version: randomInt(2, 2 ** 47), data, expiresAt });
     this.#cache.delete(name);
     return summary;
   }
 
   async describe(name: string): Promise<SecretSummary | undefined> {
-    const item = await this.#records.get(keyOf(name));
+    const item = await this.#records.get(secretKey(name));
     return item && summaryOf(item.data);
   }
 
   /** By name, from past `after`. Runs' own secrets are left out. */
   async *list(after?: string): AsyncGenerator<SecretSummary> {
-    for await (const { data } of readAll(this.#records, { partition: keyOf("").partition, after })) {
+    for await (const { data } of readAll(this.#records, { partition: secretKey("").partition, after })) {
       if (data.expires_at === undefined) yield summaryOf(data);
     }
   }
 
   async delete(name: string): Promise<void> {
-    await this.#records.delete(keyOf(name));
+    await this.#records.delete(secretKey(name));
     this.#cache.delete(name);
   }
 
