@@ -22,10 +22,7 @@ export function erroredBy({ message, cause, blame }: Fault, note = ""): Conclusi
 /** A trial passes only on a yes from every check. One that failed by code has failed whatever the judge did. */
 export function conclude(trial: LiveTrial, grades: Grades): Conclusion {
   const conclusion = verdictOn(trial, grades);
-  // A fault that stops the run is known again by its message, so that stays as it is.
-  return grades.fault?.fatal && conclusion.status === "errored"
-    ? conclusion
-    : { ...conclusion, reason: conclusion.reason + unsaidNote(trial) };
+  return { ...conclusion, reason: conclusion.reason + unsaidNote(trial) };
 }
 
 function verdictOn(trial: LiveTrial, { checks, failedByCode, fault }: Grades): Conclusion {

@@ -23,7 +23,13 @@ export interface TrialRequest {
 
 export type TrialOutcome =
   /** `fatal` says why no other trial can succeed either: a bad key, no quota, an unknown model. */
-  | { kind: "finished"; transcript: Transcript; fatal?: string; fatalKind?: FaultKind }
+  | {
+      kind: "finished";
+      transcript: Transcript;
+      fatal?: string;
+      fatalKind?: FaultKind;
+      fatalSignature?: string;
+    }
   /** `checkpoint` is opaque, holds no secret, and is absent when the trial must start again. */
   | { kind: "paused"; checkpoint?: string; resumeInMs: number };
 

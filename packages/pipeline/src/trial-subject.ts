@@ -7,9 +7,6 @@ import type { Store } from "./ports";
 import { readTranscript } from "./read-trials";
 import { getRun } from "./runs";
 
-/** Two reports of one fault may differ in their ends, by a request id or a count. */
-const SAME_FAULT_CHARACTERS = 100;
-
 export type Subject =
   | { kind: "play"; request: Pick<TrialRequest, "test" | "setup" | "recording" | "stored"> }
   /** An earlier trial stands as it is. */
@@ -30,7 +27,7 @@ async function leftOff(
   if (stored.status !== "errored") return { kind: "carried", transcript: stored };
   if (isWhole(stored)) return { kind: "play", request: { test: planned.test, setup: plan, stored } };
   // Playing an agent's own crash again would hide it.
-  const stoppedIt = run?.stop?.message.startsWith(stored.reason.slice(0, SAME_FAULT_CHARACTERS));
+  const stoppedIt = run?.stop?.fault === stored.cause.signature;
   return stored.blame === "agent" && !stoppedIt ? { kind: "carried", transcript: stored } : undefined;
 }
 

@@ -122,7 +122,8 @@ export async function workTrial(work: TrialWork, key: TrialKey): Promise<TrialRe
   }
   await completeLease(services, lease, outcome.transcript);
   if (outcome.fatal === undefined) return { kind: "done" };
-  await stopRun(services, key.run, { reason: "fatal", message: outcome.fatal });
+  const fault = outcome.fatalSignature ?? outcome.transcript.cause.signature;
+  await stopRun(services, key.run, { reason: "fatal", message: outcome.fatal, fault });
   return { kind: "fatal" };
 }
 

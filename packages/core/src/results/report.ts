@@ -79,7 +79,11 @@ const testReportSchema = z
 export type TestReport = z.infer<typeof testReportSchema>;
 
 export const stopSchema = z
-  .object({ reason: z.enum(["cancelled", "budget", "fatal"]), message: z.string() })
+  .object({
+    reason: z.enum(["cancelled", "budget", "fatal"]),
+    message: z.string(),
+    fault: z.string().optional().describe("For a fatal stop, the signature of the fault's cause"),
+  })
   .describe("Why the run ended before all its trials had run");
 export type Stop = z.infer<typeof stopSchema>;
 

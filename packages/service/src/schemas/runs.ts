@@ -1,12 +1,13 @@
 import * as z from "zod";
-import type { Report } from "#core/results/report";
-import type { Transcript } from "#core/results/trial";
+import { countsSchema, verdictSchema } from "#core/results/outcomes";
+import { reportSchema, stopSchema, trialSummarySchema } from "#core/results/report";
+import { transcriptSchema, trialStatusSchema } from "#core/results/trial";
 import { autoRepeatSchema } from "#core/runs/stopping";
-import { passRateSchema, repeatSchema, type Test, testTypeSchema } from "#core/tests/schema";
+import { passRateSchema, repeatSchema, testSchema, testTypeSchema } from "#core/tests/schema";
 import { deploySchema } from "../notify/deploy";
 import { pageFields } from "../paging";
 import { agentConfigSchema, testEntrySchema } from "./agents";
-import { described, idSchema } from "./shared";
+import { idSchema } from "./shared";
 
 export const purposeSchema = z.enum(["variant", "rejudge", "calibration", "resubmission"]);
 
@@ -48,8 +49,6 @@ export const runTestsSchema = agentChoiceSchema.extend({
 });
 export type RunTestsBody = z.infer<typeof runTestsSchema>;
 
-export const trialStatusSchema = z.enum(["passed", "failed", "errored", "skipped"]);
-
 export const resubmitSchema = agentChoiceSchema.extend({
   test_run_ids: z.array(idSchema).min(1).max(5000).optional(),
   statuses: z.array(trialStatusSchema).min(1).optional().describe("Chooses trials in place of test_run_ids"),
@@ -60,20 +59,17 @@ export type ResubmitBody = z.infer<typeof resubmitSchema>;
 /** What a run itself came to. Resubmitting never changes these. */
 const progressSchema = z.object({
   state: z.enum(["running", "finished"]),
-  verdict: z.enum(["passed", "failed", "inconclusive"]).nullable(),
+  verdict: verdictSchema.nullable(),
   total: z.int(),
   pending: z.int(),
-  passed: z.int(),
-  failed: z.int(),
-  errored: z.int(),
-  skipped: z.int(),
+  ...countsSchema.shape,
   follow_up: z
     .object({ total: z.int(), pending: z.int() })
     .optional()
     .describe("Extra trials under the regression gate. No other count includes them"),
   pass_rate: z.number().nullable(),
   tokens: z.int(),
-  stop: z.object({ reason: z.enum(["cancelled", "budget", "fatal"]), message: z.string() }).optional(),
+  stop: stopSchema.optional(),
 });
 export type RunProgress = z.infer<typeof progressSchema>;
 
@@ -120,9 +116,9 @@ export type RunSummary = z.infer<typeof runSummarySchema>;
 export const runPageSchema = z.object({ results: z.array(runSummarySchema), ...pageFields });
 export type RunPage = z.infer<typeof runPageSchema>;
 
-export const reportPageSchema = described<Report & { has_more: boolean; next_cursor: string | null }>(
-  "A finished run's report, with one page of its tests",
-);
+export const reportPageSchema = reportSchema
+  .extend(pageFields)
+  .describe("A finished run's report, with one page of its tests");
 export type ReportPage = z.infer<typeof reportPageSchema>;
 
 const runTestSchema = z.object({
@@ -138,23 +134,14 @@ export type RunTest = z.infer<typeof runTestSchema>;
 export const runTestPageSchema = z.object({ tests: z.array(runTestSchema), ...pageFields });
 export type RunTestPage = z.infer<typeof runTestPageSchema>;
 
-const trialSchema = z.object({
-  id: z.string(),
-  test: z.string().describe("The test's name"),
-  test_id: z.string(),
-  repetition: z.int(),
-  status: trialStatusSchema,
-  reason: z.string(),
-  blame: z.enum(["agent", "simulator", "judge", "tool", "setup"]).optional(),
-  follow_up: z.literal(true).optional().describe("An extra trial, played to confirm or clear a fall"),
-});
-
-export const trialPageSchema = z.object({ trials: z.array(trialSchema), ...pageFields });
+export const trialPageSchema = z.object({ trials: z.array(trialSummarySchema), ...pageFields });
 export type TrialPage = z.infer<typeof trialPageSchema>;
 
-export const trialDetailSchema = trialSchema.extend({
+export const trialDetailSchema = trialSummarySchema.extend({
   run_id: z.string(),
-  test_info: described<Test>("The test as it was when the run started"),
-  transcript: described<Transcript>("The conversation and each check's result").optional(),
+  test_info: testSchema.describe("The test as it was when the run started"),
+  transcript: transcriptSchema.optional(),
 });
 export type TrialDetail = z.infer<typeof trialDetailSchema>;
+
+export { trialStatusSchema };

@@ -18,7 +18,3 @@ export const ACCESS_INFO = { is_creator: true, creator_name: "Rehearse", creator
 export const WORKSPACE_ID = "rehearse";
 
 export const unixSeconds = (milliseconds: number) => Math.floor(milliseconds / 1000);
-
-/** Stands for an object whose type comes from core, and that is only ever sent. */
-export const described = <Shape>(description: string) =>
-  z.custom<Shape>().meta({ type: "object", description });

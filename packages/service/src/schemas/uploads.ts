@@ -2,38 +2,11 @@ import * as z from "zod";
 import { modelSettingsSchema } from "#core/agents/model-settings";
 import { agentSchema } from "#core/agents/schema";
 import { comparableSchema } from "#core/comparisons/comparable";
-import type { Turn } from "#core/conversations/conversation";
+import { turnSchema } from "#core/conversations/conversation";
 import { stoppingRuleSchema } from "#core/runs/stopping";
 import { passRateSchema, repeatSchema, testSchema } from "#core/tests/schema";
 import { originSchema, purposeSchema, runNameSchema } from "./runs";
 import { idSchema, nameSchema } from "./shared";
-
-const extra = z.record(z.string(), z.unknown()).optional();
-
-const callSchema = z.object({
-  id: z.string(),
-  name: z.string(),
-  arguments: z.string(),
-  result: z
-    .object({
-      value: z.string(),
-      is_error: z.boolean(),
-      source: z.enum(["mock", "real", "no_mock", "acknowledged", "reported"]),
-    })
-    .optional(),
-  extra,
-});
-
-const turnSchema = z.discriminatedUnion("role", [
-  z.object({ role: z.literal("user"), text: z.string() }),
-  z.object({
-    role: z.literal("agent"),
-    text: z.string(),
-    calls: z.array(callSchema).optional(),
-    latency_ms: z.number().optional(),
-    extra,
-  }),
-]) satisfies z.ZodType<Turn>;
 
 const regradeSchema = z.union([
   z.object({ run: idSchema, test: z.int().min(0), repetition: z.int().min(0) }),
