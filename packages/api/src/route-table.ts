@@ -35,8 +35,8 @@ export const operatorRoutes = [
 ];
 
 /** Of two routes that fit a request, the earlier one answers. */
-export const routes: Route[] = [
-  ...serviceRoutes(() => routes),
+const table = [
+  ...serviceRoutes((): Route[] => routes),
   ...folderRoutes,
   ...testRoutes,
   ...agentRoutes,
@@ -54,3 +54,6 @@ export const routes: Route[] = [
   ...draftRoutes,
   ...operatorRoutes,
 ];
+
+export const routes: Route[] = table;
+export type ApiRoute = (typeof table)[number];
