@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { pageOfList, pagingFields } from "#service/paging";
+import { pageFields, pageOfList, pagingFields } from "#service/paging";
 import { readHistories } from "#service/results/test-history";
 import { historyPageSchema, testHistorySchema } from "#service/schemas/findings";
 import { route } from "../route";
@@ -29,6 +29,20 @@ export const historyRoutes = [
   ),
 
   route(
+    "GET /v1/history/tests",
+    {
+      summary: "List each test's name and results in recent runs",
+      query: z.object({ ...scope(20), search: z.string().optional(), ...pagingFields(1000) }),
+      response: z.object({ tests: z.array(testHistorySchema), ...pageFields }),
+    },
+    async ({ context, query: { agent_id: agent, runs: length, search, ...paging } }) => {
+      const histories = await readHistories(context.services, { agent, length, search });
+      const { items, ...page } = await pageOfList(histories, paging, (history) => history);
+      return { tests: items, ...page };
+    },
+  ),
+
+  route(
     "GET /v1/history/test",
     {
       summary: "Get one test's results in recent runs",
@@ -36,7 +50,7 @@ export const historyRoutes = [
       response: testHistorySchema,
     },
     async ({ context, query: { test_id: id, agent_id: agent, runs: length } }) => {
-      const [history] = await readHistories(context.services, { agent, length, wanted: (one) => one === id });
+      const [history] = await readHistories(context.services, { agent, length, testId: id });
       return history ?? { id, trend: { state: "ungraded" as const }, scores: [] };
     },
   ),

@@ -1,17 +1,19 @@
 import * as z from "zod";
-import { parseTrialId, type TrialKey } from "#core/runs/trial-id";
+import { pagingFields } from "#service/paging";
 import { invalid, notFound } from "#service/refusal";
-import { getMark, markTrial, removeMark } from "#service/results/marks";
+import {
+  getMark,
+  markPageSchema,
+  markRequestSchema,
+  markTrial,
+  pageMarks,
+  removeMark,
+} from "#service/results/marks";
 import { pinTrial } from "#service/results/pin-trial";
+import { trialKeyOf } from "#service/runs/find-run";
 import { markViewSchema, pinnedSchema } from "#service/schemas/findings";
 import { nameSchema } from "#service/schemas/shared";
 import { route } from "../route";
-
-function keyOf(id: string): TrialKey {
-  const key = id.length <= 200 ? parseTrialId(id) : undefined;
-  if (!key) throw notFound("trial", id);
-  return key;
-}
 
 export const trialReviewRoutes = [
   route(
@@ -31,7 +33,10 @@ export const trialReviewRoutes = [
       response: pinnedSchema,
     },
     async ({ context, params, body: { keep_personal_data: keepPersonalData, ...request } }) => {
-      const pinned = await pinTrial(context.services, keyOf(params.id), { ...request, keepPersonalData });
+      const pinned = await pinTrial(context.services, trialKeyOf(params.id), {
+        ...request,
+        keepPersonalData,
+      });
       if (!pinned) throw notFound("finished trial", params.id);
       if ("problem" in pinned)
         throw invalid([{ path: pinned.needsTurn ? ["turn"] : [], message: pinned.problem }]);
@@ -40,10 +45,20 @@ export const trialReviewRoutes = [
   ),
 
   route(
+    "GET /v1/marks",
+    {
+      summary: "List the marked trials, each with its test",
+      query: z.object(pagingFields(100)),
+      response: markPageSchema,
+    },
+    ({ context, query }) => pageMarks(context.services, query),
+  ),
+
+  route(
     "GET /v1/trials/{id}/mark",
     { summary: "Get a trial's mark", response: markViewSchema },
     async ({ context, params }) => ({
-      mark: (await getMark(context.services.table, keyOf(params.id))) ?? null,
+      mark: (await getMark(context.services.table, trialKeyOf(params.id))) ?? null,
     }),
   ),
 
@@ -51,17 +66,15 @@ export const trialReviewRoutes = [
     "PUT /v1/trials/{id}/mark",
     {
       summary: "Mark a trial's verdict right or wrong, for calibration. The verdict stays as it is",
-      body: z.object({ mark: z.enum(["right", "wrong"]), note: z.string().max(2000).optional() }),
+      body: markRequestSchema,
       response: markViewSchema,
     },
-    async ({ context: { services }, params, body }) => {
-      const mark = await markTrial(services, keyOf(params.id), { ...body, marked_at: services.now() });
-      if (!mark) throw notFound("graded trial", params.id);
-      return { mark };
-    },
+    async ({ context: { services }, params, body }) => ({
+      mark: await markTrial(services, trialKeyOf(params.id), body, services.now()),
+    }),
   ),
 
   route("DELETE /v1/trials/{id}/mark", { summary: "Take a trial's mark away" }, ({ context, params }) =>
-    removeMark(context.services.table, keyOf(params.id)),
+    removeMark(context.services, trialKeyOf(params.id)),
   ),
 ];

@@ -26,19 +26,29 @@ function troubleFacts({ stop, tests }: Report): Fact[] {
   return error ? [["First error", error.reason]] : [];
 }
 
+async function start(path: string | undefined, flags: CalibrateFlags) {
+  const { request, secrets, directory } = await gatherCases(path, flags);
+  const { plan } = request;
+  if (flags.server) {
+    const { startRemotely } = await import("../remote/start-remotely");
+    return { plan, group: await startRemotely([request], { server: flags.server, secrets }) };
+  }
+  const host = createHost({ secrets, directory, concurrency: flags.concurrency });
+  const group = await startLocally(newJob([request]), { directory, host });
+  // A calibration is not resumed, but started again.
+  return { plan, group: { ...group, howToGoOn: async () => [] } };
+}
+
 /** Resolves to the exit code. */
 export async function calibrate(path: string | undefined, flags: CalibrateFlags): Promise<number> {
   const outputs = prepareOutputs({ json: flags.json }, flags.labels ? [flags.labels] : []);
-  const { plan, secrets, directory } = await gatherCases(path, flags);
-  const job = newJob([{ plan, agent: { id: "calibration", name: "calibration" }, origin: {} }]);
-  const host = createHost({ secrets, directory, concurrency: flags.concurrency });
-  const group = await startLocally(job, { directory, host });
+  const { plan, group } = await start(path, flags);
   print(
     [`Calibrating ${oneLine(plan.judge?.model ?? "")} on ${counted(plan.tests.length, "case")}`],
     streamForPeople(outputs.files),
   );
 
-  return followRuns({ ...group, howToGoOn: async () => [] }, async ([results]) => {
+  return followRuns(group, async ([results]) => {
     const calibration = results?.report.calibration;
     if (!calibration) throw new Error("The run was not a calibration.");
     const { format, run_id, settings, tokens } = results.report;

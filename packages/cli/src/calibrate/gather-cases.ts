@@ -1,53 +1,63 @@
 import { resolve } from "node:path";
-import { type Case, exampleCases, planCalibration } from "#core/calibration/cases";
-import type { Plan } from "#core/runs/plan";
 import { modelFor } from "#core/tests/compile/reader";
 import { hasStore } from "#local/open-store";
 import { Problems, Refusal } from "#service/refusal";
-import { markedCases } from "#service/results/marks";
-import type { Secrets } from "../planning/secrets";
+import { prepareCalibration } from "#service/results/calibration";
+import type { MarkedTrial } from "#service/results/marks";
 import { findUnmetNeeds } from "../planning/unmet-needs";
-import { type DataFlags, dataDirectoryOf, withStore } from "../results/data-directory";
+import { dataDirectoryOf } from "../results/data-directory";
+import { type StoreFlags, withRuns } from "../results/with-runs";
 import { planSuite, type SuiteFlags } from "../run/plan-suite";
 import { locate } from "../suite/locate";
 import { readLabels } from "./read-labels";
 
-export interface CaseFlags extends SuiteFlags, DataFlags {
+export interface CaseFlags extends SuiteFlags, StoreFlags {
   examples?: boolean;
   marks?: boolean;
   labels?: string;
 }
 
-const NO_CASES =
-  "There is nothing to calibrate on. Give a test success_examples or failure_examples, mark judged trials with `rehearse mark`, or pass --labels FILE.";
+const remedies: Record<string, string> = {
+  nothing_to_calibrate:
+    "Give a test success_examples or failure_examples, mark judged trials with `rehearse mark`, or pass --labels FILE.",
+  no_judge_to_calibrate: 'Add "judge: {model: NAME}" to the suite, or pass --judge-model.',
+};
 
-/** The plan of a calibration, with the secrets that its judge needs and the data directory to keep it in. */
-export async function gatherCases(
-  path: string | undefined,
-  flags: CaseFlags,
-): Promise<{ plan: Plan; secrets: Secrets; directory: string }> {
+function withRemedy(error: unknown): never {
+  const remedy = error instanceof Refusal && remedies[error.code];
+  throw remedy ? new Refusal(`${error.message} ${remedy}`) : error;
+}
+
+async function readMarks(directory: string, server: string | undefined): Promise<MarkedTrial[]> {
+  const marks: MarkedTrial[] = [];
+  if (!server && !hasStore(directory)) return marks;
+  await withRuns({ dataDir: directory, server }, async (runs) => {
+    for await (const mark of runs.marks()) marks.push(mark);
+  });
+  return marks;
+}
+
+/** The run of a calibration, with the secrets that its judge needs and the data directory to keep it in. */
+export async function gatherCases(path: string | undefined, flags: CaseFlags) {
   const byDefault = !flags.examples && !flags.marks && !flags.labels;
-  const needsSuite = path !== undefined || byDefault || flags.examples || !flags.judgeModel;
+  const needsSuite = path !== undefined || flags.examples || !flags.judgeModel;
   const location = needsSuite ? locate(path) : new Problems().attempt(() => locate());
   const suite = location && (await planSuite(location, { ...flags, judgeOnly: true }));
   const directory = dataDirectoryOf(location?.file ?? resolve("rehearse.yaml"), flags);
 
-  const cases: Case[][] = [flags.labels ? readLabels(flags.labels) : []];
-  if (suite && (byDefault || flags.examples)) {
-    cases.push(suite.plan.tests.flatMap((planned) => exampleCases(planned, suite.plan, Date.now())));
-  }
-  if ((byDefault || flags.marks) && hasStore(directory)) cases.push(await withStore(directory, markedCases));
-  if (cases.flat().length === 0) throw new Refusal(NO_CASES);
+  const sources = {
+    labelled: flags.labels ? readLabels(flags.labels) : [],
+    examplesOf: byDefault || flags.examples ? suite?.plan : undefined,
+    marks: byDefault || flags.marks ? await readMarks(directory, flags.server) : [],
+  };
+  const named = flags.judgeModel === undefined ? undefined : { model: flags.judgeModel };
+  const judge = suite ? modelFor("judge", suite.plan) : named;
+  const request = await prepareCalibration(sources, judge, Date.now()).catch(withRemedy);
 
-  const judge = suite ? modelFor("judge", suite.plan) : flags.judgeModel && { model: flags.judgeModel };
-  if (!judge)
-    throw new Refusal(
-      'There is no judge to calibrate. Add "judge: {model: NAME}" to the suite, or pass --judge-model.',
-    );
-  const plan = planCalibration(cases.flat(), judge);
   const secrets = suite?.secrets ?? new Map();
   const judged = [{ name: "any", success_condition: "any" }];
-  const unmet = findUnmetNeeds(plan, judged, { secrets, directory, judgeOnly: true });
+  const machine = { secrets, directory, judgeOnly: true, remote: Boolean(flags.server) };
+  const unmet = findUnmetNeeds(request.plan, judged, machine);
   if (unmet.length > 0) throw new Refusal(unmet);
-  return { plan, secrets, directory };
+  return { request, secrets, directory };
 }

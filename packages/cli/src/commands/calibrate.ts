@@ -1,11 +1,13 @@
-import type { Command } from "commander";
-import { addDataOption, rate, repeatable, someText, wholeNumber } from "./options";
+import { type Command, Option } from "commander";
+import { rate, repeatable, someText, wholeNumber } from "./options";
+import { addStoreOptions } from "./store-options";
 
 export function calibrateCommand(program: Command): void {
   const command = program
     .command("calibrate")
     .description("measure how often the judge agrees with known verdicts");
-  addDataOption(command)
+  const concurrency = new Option("--concurrency <n>", "calls at once (default: adapts)");
+  addStoreOptions(command)
     .argument("[path]", "a suite file or its directory, or a test file or folder beneath it")
     .optionsGroup("What to grade (default: examples and marks):")
     .option("--examples", "the tests' own success and failure examples, each held out in turn")
@@ -17,7 +19,7 @@ export function calibrateCommand(program: Command): void {
     .option("--judge-model <model>", "the judge's model; with --labels, no suite is needed then", someText)
     .option("--model <model>", "the agent's model, for an ElevenLabs project", someText)
     .option("--min-agreement <rate>", "exit with 1 if the judge agrees on a smaller share, 0 to 1", rate)
-    .option("--concurrency <n>", "calls at once (default: adapts)", wholeNumber(1, 10_000))
+    .addOption(concurrency.argParser(wholeNumber(1, 10_000)).conflicts("server"))
     .option(
       "--json <file>",
       "write the figures and every disagreement as JSON (- is standard output)",

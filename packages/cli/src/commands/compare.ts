@@ -1,11 +1,11 @@
 import type { Command } from "commander";
-import { addDataOption } from "./options";
+import { addStoreOptions } from "./store-options";
 
 export function compareCommand(program: Command): void {
   const command = program
     .command("compare")
     .description("tell whether a run is worse than another, beyond chance");
-  addDataOption(command)
+  addStoreOptions(command)
     .argument("<before>", "a run's id, or a JSON report")
     .argument("<after>", "a run's id, or a JSON report")
     .option("--json <file>", "write the comparison as JSON (- is standard output)")

@@ -1,11 +1,12 @@
 import type { Command } from "commander";
-import { addDataOption, wholeNumber } from "./options";
+import { wholeNumber } from "./options";
+import { addStoreOptions } from "./store-options";
 
 export function historyCommand(program: Command): void {
   const command = program
     .command("history")
     .description("show which tests are steady, flaky or broken, and since when");
-  addDataOption(command)
+  addStoreOptions(command)
     .argument("[path]", "a suite's directory, or a path beneath it", ".")
     .option("--filter <text>", "tests whose folder path and name hold this text")
     .option("--runs <n>", "how many runs of each test to weigh", wholeNumber(1, 100), 20)

@@ -1,11 +1,11 @@
 import { Argument, type Command } from "commander";
-import { addDataOption } from "./options";
+import { addStoreOptions } from "./store-options";
 
 export function markCommand(program: Command): void {
   const command = program
     .command("mark")
     .description("note whether a trial's verdict was right, to calibrate the judge");
-  addDataOption(command)
+  addStoreOptions(command)
     .argument("<trial>", "a trial's id")
     .addArgument(new Argument("<mark>", "none takes a mark away").choices(["right", "wrong", "none"]))
     .option("--note <text>", "why")

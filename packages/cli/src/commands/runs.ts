@@ -1,9 +1,10 @@
 import type { Command } from "commander";
-import { addDataOption, wholeNumber } from "./options";
+import { wholeNumber } from "./options";
+import { addStoreOptions } from "./store-options";
 
 export function runsCommand(program: Command): void {
   const command = program.command("runs").description("list runs, newest first");
-  addDataOption(command)
+  addStoreOptions(command)
     .argument("[path]", "a suite file or its directory", ".")
     .option("--limit <n>", "how many to list", wholeNumber(1, 1_000_000), 20)
     .action(async (path, flags) => {

@@ -1,9 +1,10 @@
 import type { Command } from "commander";
-import { addDataOption, addReportOptions } from "./options";
+import { addReportOptions } from "./options";
+import { addStoreOptions } from "./store-options";
 
 export function showCommand(program: Command): void {
   const command = program.command("show").description("print a run's results or a trial's transcript");
-  addDataOption(addReportOptions(command))
+  addStoreOptions(addReportOptions(command))
     .argument("[id]", "a run, a trial, a JSON report, or a suite's path for its latest run", ".")
     .option("--all", "list every test and every cluster")
     .action(async (id, flags) => {

@@ -14,5 +14,5 @@ export function streamForPeople(reports: { path: string }[]): NodeJS.WriteStream
 
 export async function presentResults(results: Results, { reports, ...options }: Presenting): Promise<void> {
   print(await runSummary(results, options), streamForPeople(reports));
-  await writeReports(reports, results);
+  await writeReports(reports, results, options.howToSee);
 }

@@ -9,15 +9,15 @@ import {
   statSync,
   truncateSync,
 } from "node:fs";
-import { rename, rm } from "node:fs/promises";
+import { readFile, rename, rm } from "node:fs/promises";
 import { dirname, resolve } from "node:path";
 import { pipeline } from "node:stream/promises";
-import type { ReportFormat } from "#formats/reports/report-formats";
+import { type ReportFormat, reportFormats } from "#formats/reports/report-formats";
 import type { Results } from "#formats/reports/results";
 import { describeError, Problems } from "#service/refusal";
-import { outputFormats } from "./output-formats";
+import { commandLine } from "../terminal/command-line";
 
-export type ReportFlags = { [Name in keyof typeof outputFormats]?: string };
+export type ReportFlags = { [Name in keyof typeof reportFormats]?: string };
 
 export interface ReportFile {
   name: string;
@@ -29,7 +29,7 @@ export interface ReportFile {
 
 export function requestedReports(flags: ReportFlags): ReportFile[] {
   const paths: Record<string, string | undefined> = flags;
-  return Object.entries(outputFormats).flatMap(([name, format]) => {
+  return Object.entries(reportFormats).flatMap(([name, format]) => {
     const path = paths[name];
     return path === undefined
       ? []
@@ -91,10 +91,18 @@ export function removeStaleReports(files: ReportFile[]): void {
   }
 }
 
-export function writeReports(files: ReportFile[], results: Results): Promise<void> {
+/** The dashboard's files lie beside the built command. */
+const readViewer = (file: string) => readFile(new URL(`web/${file}`, import.meta.url), "utf8");
+
+/** `howToSee` spells out a `rehearse show` that finds the run. */
+export function writeReports(
+  files: ReportFile[],
+  results: Results,
+  howToSee = (id: string, ...flags: string[]) => commandLine("show", id, ...flags),
+): Promise<void> {
   const remedy = ({ flag }: ReportFile) =>
-    ` The run is stored: rehearse show ${results.report.run_id} ${flag} FILE writes it again.`;
-  return writeOutputs(files, ({ format }) => format.write(results), remedy);
+    ` The run is stored: ${howToSee(results.report.run_id, flag, "FILE")} writes it again.`;
+  return writeOutputs(files, ({ format }) => format.write(results, readViewer), remedy);
 }
 
 /** One file that cannot be written does not cost the others. */

@@ -1,12 +1,13 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { request as send } from "undici";
-import { errorSchema } from "#api/error-response";
+import { type ErrorBody, errorSchema } from "#api/error-response";
 import { parseJson } from "#core/data/json";
 import { oneLine } from "#core/text/wording";
 import { createDispatcher } from "#engine/calls/dispatcher";
 import { failureToConnect } from "#engine/calls/exchange";
 import { Refusal } from "#service/refusal";
 import { variable } from "../run/host";
+import { commandLine } from "../terminal/command-line";
 
 const REQUEST_TIMEOUT_MS = 60_000;
 const LONGEST_PAUSE_MS = 5000;
@@ -24,15 +25,34 @@ export interface Request {
   patienceMs?: number;
 }
 
+const remedies: Record<string, string> = {
+  401: "Check REHEARSE_API_KEY.",
+  403: "Check REHEARSE_API_KEY.",
+  route_not_found: "Check the URL, and that the server is no older than this command.",
+};
+
+/** The service's refusal as it would have been thrown here, unless it is about reaching the server at all. */
+function refusalOf(status: number, detail: ErrorBody["detail"]): Refusal {
+  if (Array.isArray(detail)) {
+    const problems = detail.map(({ loc, msg }) => ({ path: loc.slice(1), message: msg }));
+    return Object.assign(new Refusal(problems), { code: detail[0]?.type });
+  }
+  const remedy = remedies[status] ?? remedies[detail.status];
+  const message = remedy ? `The server refused: ${detail.message} ${remedy}` : detail.message;
+  return Object.assign(new Refusal(message), { code: detail.status });
+}
+
 /** Talks to a Rehearse server, and rides out its outages. Every request that it makes may safely be repeated. */
 export class ServerClient {
   readonly url: string;
   readonly #key: string;
+  readonly #outageMs: number;
   readonly #dispatcher = createDispatcher();
   readonly #closing = new AbortController();
   #patienceMs = FIRST_CONTACT_MS;
 
-  constructor(server: string) {
+  /** `outageMs` is how long it waits for a server that has answered before. */
+  constructor(server: string, outageMs = OUTAGE_MS) {
     const url = URL.parse(server);
     if (!url || !/^https?:$/.test(url.protocol)) {
       throw new Refusal("--server takes a URL that starts with http:// or https://.");
@@ -42,6 +62,12 @@ export class ServerClient {
       throw new Refusal("Set REHEARSE_API_KEY to a key of that server. `rehearse keys create` makes one.");
     this.url = url.origin + url.pathname.replace(/(\/v1)?\/*$/, "");
     this.#key = key;
+    this.#outageMs = outageMs;
+  }
+
+  /** Spells out a command that reaches this server. */
+  command(...words: string[]): string {
+    return commandLine(...words, "--server", this.url);
   }
 
   /** Aborted by `close`. */
@@ -50,12 +76,16 @@ export class ServerClient {
   }
 
   /** Throws a Refusal when the server refuses or stays away. Answers are our own server's, so they are not parsed. */
-  async ask<Answer>(method: "GET" | "POST", path: string, request: Request = {}): Promise<Answer> {
+  async ask<Answer>(
+    method: "GET" | "POST" | "PUT" | "DELETE",
+    path: string,
+    request: Request = {},
+  ): Promise<Answer> {
     const giveUpAt = performance.now() + (request.patienceMs ?? this.#patienceMs);
     for (let pauseMs = 200; ; pauseMs = Math.min(pauseMs * 2, LONGEST_PAUSE_MS)) {
       const outcome = await this.#attempt(method, path, request);
       if ("answer" in outcome) {
-        this.#patienceMs = OUTAGE_MS;
+        this.#patienceMs = this.#outageMs;
         return outcome.answer as Answer;
       }
       if (performance.now() + pauseMs > giveUpAt)
@@ -99,11 +129,9 @@ export class ServerClient {
 
   #read(status: number, json: unknown): Outcome {
     if (status >= 500 || status === 408 || status === 429) return { outage: `HTTP ${status}` };
-    if (status < 300 && json !== undefined) return { answer: json };
+    if (status === 204 || (status < 300 && json !== undefined)) return { answer: json };
     const detail = errorSchema.safeParse(json).data?.detail;
     if (!detail) throw new Refusal(`${this.url} does not answer as a Rehearse server does (HTTP ${status}).`);
-    const messages = Array.isArray(detail) ? detail.map(({ msg }) => msg) : [detail.message];
-    const remedy = status === 401 || status === 403 ? " Check REHEARSE_API_KEY." : "";
-    throw new Refusal(messages.map((message) => ({ message: `The server refused: ${message}${remedy}` })));
+    throw refusalOf(status, detail);
   }
 }

@@ -1,18 +1,18 @@
-import { compareRuns } from "#core/comparisons/compare-runs";
 import { verdictOfChange } from "#core/comparisons/comparison";
 import { comparisonMarkdown } from "#formats/reports/comparison-markdown";
+import { compareSides } from "#service/results/compare";
 import { exitCodes } from "../exit-codes";
 import { asJson, prepareOutputs } from "../output/outputs";
 import { comparisonLines } from "../terminal/comparison";
-import type { DataFlags } from "./data-directory";
-import { readComparable } from "./read-comparable";
+import { readReport } from "./read-comparable";
+import type { StoreFlags } from "./with-runs";
 
-type CompareFlags = DataFlags & { json?: string; markdown?: string; all?: boolean };
+type CompareFlags = StoreFlags & { json?: string; markdown?: string; all?: boolean };
 
 /** Resolves to the exit code. */
 export async function compare(before: string, after: string, flags: CompareFlags): Promise<number> {
   const outputs = prepareOutputs({ json: flags.json, markdown: flags.markdown }, [before, after]);
-  const comparison = compareRuns(await readComparable(before, flags), await readComparable(after, flags));
+  const comparison = await compareSides((side) => readReport(side, flags), { before, after });
   await outputs.emit(comparisonLines(comparison, flags.all), {
     json: asJson(comparison),
     markdown: () => comparisonMarkdown(comparison),

@@ -1,14 +1,7 @@
-import { parseTrialId, type TrialKey } from "#core/runs/trial-id";
 import type { Store } from "#pipeline/ports";
-import { getRun, listRuns, type Run } from "#pipeline/runs";
-import { Refusal } from "#service/refusal";
-import { shownPath } from "../documents/read-text";
+import type { Run } from "#pipeline/runs";
+import { findRunOrLatest } from "#service/runs/find-run";
 import { type DataFlags, findDataDirectory, noRuns, withStore } from "./data-directory";
-
-async function newestFinished({ table }: Store): Promise<Run | undefined> {
-  for await (const run of listRuns(table)) if (run.result && !run.purpose) return run;
-  return undefined;
-}
 
 /** Opens the nearest data directory for a command that names one of its runs, or says "latest". */
 export async function withRun<Result>(
@@ -19,16 +12,9 @@ export async function withRun<Result>(
   const directory = findDataDirectory(".", flags);
   if (!directory) throw noRuns(".", flags);
   return withStore(directory, async (store) => {
-    const run = await (id === "latest" ? newestFinished(store) : getRun(store.table, id));
-    if (!run)
-      throw new Refusal(`There is no run ${id} in ${shownPath(directory)}. \`rehearse runs\` lists them.`);
+    const run = await findRunOrLatest(store, id);
     return use(store, run, directory);
   });
 }
 
-export function readTrialId(text: string): TrialKey {
-  const key = parseTrialId(text);
-  if (!key)
-    throw new Refusal(`"${text}" is not a trial's id. A run's summary gives one beside each failure.`);
-  return key;
-}
+export { readTrialId } from "./stored-runs";

@@ -1,25 +1,24 @@
-import { Refusal } from "#service/refusal";
-import { type Mark, markTrial, removeMark } from "#service/results/marks";
+import type { Mark } from "#service/results/marks";
 import { print } from "../terminal/print";
-import type { DataFlags } from "./data-directory";
-import { readTrialId, withRun } from "./find-run";
+import { readTrialId } from "./stored-runs";
+import { type StoreFlags, withRuns } from "./with-runs";
 
 export async function mark(
   id: string,
   view: Mark["mark"] | "none",
-  flags: DataFlags & { note?: string },
+  flags: StoreFlags & { note?: string },
 ): Promise<void> {
   const trial = readTrialId(id);
-  await withRun(trial.run, flags, async (store) => {
+  await withRuns(flags, async (runs) => {
     if (view === "none") {
-      await removeMark(store.table, trial);
+      await runs.unmark(trial);
       return print([`${id} has no mark now.`]);
     }
-    const made = await markTrial(store, trial, { mark: view, note: flags.note, marked_at: Date.now() });
-    if (!made) throw new Refusal(`${id} has no verdict to mark: it errored, was skipped, or does not exist.`);
+    const made = await runs.mark(trial, { mark: view, note: flags.note });
+    const calibrate = `\`${runs.command("calibrate")}\``;
     const use = made.judged
-      ? "`rehearse calibrate` will hold the judge against it."
-      : "The judge did not decide it, so `rehearse calibrate` leaves it out.";
+      ? `${calibrate} will hold the judge against it.`
+      : `The judge did not decide it, so ${calibrate} leaves it out.`;
     print([`Marked ${view}: ${id} should have ${made.label}. Its verdict stays as it is. ${use}`]);
   });
 }

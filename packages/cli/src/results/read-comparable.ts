@@ -1,13 +1,12 @@
 import { existsSync } from "node:fs";
 import type * as z from "zod";
-import { type Comparable, comparableSchema, whyIncomparable } from "#core/comparisons/comparable";
+import { type Comparable, comparableSchema } from "#core/comparisons/comparable";
 import { explainIssues } from "#core/data/explain-issues";
-import { loadReport } from "#pipeline/plans-and-reports";
 import { Refusal } from "#service/refusal";
+import { readSide } from "#service/results/compare";
 import { parseJsonText } from "../documents/read-document";
 import { readText } from "../documents/read-text";
-import type { DataFlags } from "./data-directory";
-import { withRun } from "./find-run";
+import { type StoreFlags, withRuns } from "./with-runs";
 
 /** As much of a JSON report as the schema asks for. */
 export function readReportFile<Schema extends z.ZodType>(file: string, schema: Schema): z.output<Schema> {
@@ -20,27 +19,14 @@ export function readReportFile<Schema extends z.ZodType>(file: string, schema: S
   });
 }
 
-async function readReport(subject: string, flags: DataFlags & { server?: string }): Promise<Comparable> {
-  if (existsSync(subject)) return readReportFile(subject, comparableSchema);
-  if (flags.server) {
-    const { readRemoteComparable } = await import("../remote/remote-results");
-    return readRemoteComparable(flags.server, subject);
-  }
-  if (!/^(run_\w+|latest)$/.test(subject)) return readReportFile(subject, comparableSchema);
-  return withRun(subject, flags, async (store, run) => {
-    const report = await loadReport(store.blobs, run);
-    if (!report) throw new Refusal(`${run.id} has not finished, so it cannot be compared yet.`);
-    return comparableSchema.parse(report);
-  });
+/** `subject` is a JSON report's path, a run's id, or `latest`. A file needs no store, so none is opened for it. */
+export async function readReport(subject: string, flags: StoreFlags): Promise<Comparable> {
+  const isFile = existsSync(subject) || !/^(run_\w+|latest)$/.test(subject);
+  if (isFile) return readReportFile(subject, comparableSchema);
+  const { report } = await withRuns(flags, async (runs) => runs.results((await runs.find(subject)).id));
+  return comparableSchema.parse(report);
 }
 
-/** `subject` is a JSON report's path or a stored run's id. With a server, the id is one of that server's. */
-export async function readComparable(
-  subject: string,
-  flags: DataFlags & { server?: string },
-): Promise<Comparable> {
-  const report = await readReport(subject, flags);
-  const fault = whyIncomparable(report);
-  if (fault) throw new Refusal(fault);
-  return report;
+export function readComparable(subject: string, flags: StoreFlags): Promise<Comparable> {
+  return readSide((side) => readReport(side, flags), subject, "baseline");
 }

@@ -1,14 +1,14 @@
 import type { Score, Trend } from "#core/results/history";
 import { counted, grouped, oneLine } from "#core/text/wording";
 import { tally } from "#formats/reports/wording";
-import { readHistories, type TestHistory } from "#service/results/test-history";
+import type { TestHistory } from "#service/results/test-history";
 import { asJson, prepareOutputs } from "../output/outputs";
 import { paint } from "../terminal/print";
 import { statusWord } from "../terminal/status-word";
 import { tableLines } from "../terminal/table";
-import { type DataFlags, findDataDirectory, noRuns, withStore } from "./data-directory";
+import { type StoreFlags, withRuns } from "./with-runs";
 
-type HistoryFlags = DataFlags & { filter?: string; runs: number; json?: string; all?: boolean };
+type HistoryFlags = StoreFlags & { filter?: string; runs: number; json?: string; all?: boolean };
 
 const SHOWN_TESTS = 40;
 const SHOWN_SCORES = 8;
@@ -46,13 +46,12 @@ function historyLines(histories: TestHistory[], limit: number): string[] {
 
 export async function showHistory(path: string, flags: HistoryFlags): Promise<void> {
   const outputs = prepareOutputs({ json: flags.json });
-  const directory = findDataDirectory(path, flags);
-  if (!directory) throw noRuns(path, flags);
-  const sought = flags.filter?.toLowerCase() ?? "";
-  const all = await withStore(directory, (store) => readHistories(store, { length: flags.runs }));
-  const histories = all
-    .filter(({ name }) => name.toLowerCase().includes(sought))
-    .sort((a, b) => order.indexOf(a.trend.state) - order.indexOf(b.trend.state));
+  const histories = await withRuns(
+    flags,
+    (runs) => runs.histories({ length: flags.runs, search: flags.filter }),
+    path,
+  );
+  histories.sort((a, b) => order.indexOf(a.trend.state) - order.indexOf(b.trend.state));
   await outputs.emit(historyLines(histories, flags.all ? Infinity : SHOWN_TESTS), {
     json: asJson({ tests: histories }),
   });

@@ -1,11 +1,14 @@
 import { grouped, oneLine } from "#core/text/wording";
 import { score } from "#formats/reports/wording";
-import { listRuns, type Run } from "#pipeline/runs";
+import type { RunSummary } from "#service/schemas/runs";
 import { paint, print } from "../terminal/print";
 import { startTime } from "../terminal/run-heading";
 import { statusWord } from "../terminal/status-word";
 import { tableLines } from "../terminal/table";
-import { type DataFlags, findDataDirectory, noRuns, withStore } from "./data-directory";
+import { findDataDirectory, noRuns } from "./data-directory";
+import { type StoreFlags, withRuns } from "./with-runs";
+
+const MAX_PAGE_SIZE = 1000;
 
 const columns = [
   { heading: "Run" },
@@ -16,27 +19,29 @@ const columns = [
   { heading: "Agent" },
 ];
 
-export async function showRuns(path: string, flags: DataFlags & { limit: number }): Promise<void> {
-  const directory = findDataDirectory(path, flags);
-  if (!directory) return print([oneLine(noRuns(path, flags).message)]);
-  const runs: Run[] = [];
-  await withStore(directory, async ({ table }) => {
-    for await (const run of listRuns(table)) if (runs.push(run) > flags.limit) break;
-  });
-  const older = runs.length > flags.limit ? [paint.dim("Raise --limit to see older runs.")] : [];
-  print([...tableLines(columns, runs.slice(0, flags.limit).map(row)), ...older]);
+export async function showRuns(path: string, flags: StoreFlags & { limit: number }): Promise<void> {
+  if (!flags.server && !findDataDirectory(path, flags)) return print([oneLine(noRuns(path, flags).message)]);
+  const rows: string[][] = [];
+  await withRuns(
+    flags,
+    async (runs) => {
+      for await (const run of runs.list(Math.min(flags.limit + 1, MAX_PAGE_SIZE))) {
+        if (rows.push(row(run)) > flags.limit) break;
+      }
+    },
+    path,
+  );
+  const older = rows.length > flags.limit ? [paint.dim("Raise --limit to see older runs.")] : [];
+  print([...tableLines(columns, rows.slice(0, flags.limit)), ...older]);
 }
 
-function row(run: Run): string[] {
-  const { result } = run;
-  const verdict = result ? statusWord(result.verdict) : statusWord("skipped", "unfinished");
-  const passed = result ? score(result.totals) : "-";
+function row(run: RunSummary): string[] {
   return [
     run.id,
-    startTime(run),
-    verdict,
-    grouped(run.tests),
-    passed,
-    oneLine(run.name ? `${run.agent.name}, ${run.name}` : run.agent.name, 120),
+    startTime(run.created_at_unix_secs),
+    run.verdict ? statusWord(run.verdict) : statusWord("skipped", "unfinished"),
+    grouped(run.test_count),
+    run.verdict ? score(run) : "-",
+    oneLine(run.name ? `${run.agent_name}, ${run.name}` : run.agent_name, 120),
   ];
 }

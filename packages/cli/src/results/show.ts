@@ -1,16 +1,13 @@
 import { existsSync, statSync } from "node:fs";
 import { isObject, parseJson } from "#core/data/json";
-import { allOutcomes, countOutcomes, sumCounts, totalOf } from "#core/results/outcomes";
-import { parseTrialId, type TrialKey, trialId } from "#core/runs/trial-id";
+import { totalOf } from "#core/results/outcomes";
+import { parseTrialId } from "#core/runs/trial-id";
 import { oneLine } from "#core/text/wording";
 import { jsonReportSchema } from "#formats/reports/read-json";
 import { tally, testTitle } from "#formats/reports/wording";
-import { loadPlan } from "#pipeline/plans-and-reports";
-import type { Store } from "#pipeline/ports";
-import { readOutcomes, readResults, readTranscript } from "#pipeline/read-trials";
-import { listRuns, type Run } from "#pipeline/runs";
 import { Refusal } from "#service/refusal";
-import { getMark } from "#service/results/marks";
+import type { WholeTrial } from "#service/results/trials";
+import type { RunSummary } from "#service/schemas/runs";
 import { readText } from "../documents/read-text";
 import { presentResults, streamForPeople } from "../output/present-results";
 import { prepareReports, type ReportFlags, requestedReports } from "../output/report-files";
@@ -20,11 +17,11 @@ import { commandLine } from "../terminal/command-line";
 import { paint, print } from "../terminal/print";
 import { runHeading } from "../terminal/run-heading";
 import { transcriptLines } from "../terminal/transcript";
-import { commandsFor, type DataFlags, findDataDirectory, noRuns, withStore } from "./data-directory";
-import { withRun } from "./find-run";
 import { readReportFile } from "./read-comparable";
+import type { StoredRuns } from "./stored-runs";
+import { type StoreFlags, withRuns } from "./with-runs";
 
-type ShowFlags = DataFlags & ReportFlags & { all?: boolean };
+type ShowFlags = StoreFlags & ReportFlags & { all?: boolean };
 
 /** `subject` is a run's id, a trial's id, a JSON report, or a suite or directory, which stands for its latest run. */
 export async function show(subject: string, flags: ShowFlags): Promise<void> {
@@ -34,8 +31,8 @@ export async function show(subject: string, flags: ShowFlags): Promise<void> {
   if (trial && requestedReports(flags).length > 0) {
     throw new Refusal(`Reports are of whole runs. Name ${trial.run} instead.`);
   }
-  await withRun(trial?.run ?? subject, flags, (store, run, directory) =>
-    trial ? showTrial(store, run, trial, directory) : showRun(store, run, directory, flags),
+  await withRuns(flags, async (runs) =>
+    trial ? showTrial(runs, await runs.trial(trial)) : showRun(runs, await runs.find(subject), flags),
   );
 }
 
@@ -58,52 +55,62 @@ async function showFile(file: string, flags: ShowFlags): Promise<void> {
   await presentResults(results, { reports, howToSee, all: flags.all });
 }
 
-async function showLatest(path: string, flags: ShowFlags): Promise<void> {
-  const directory = findDataDirectory(path, flags);
-  if (!directory) throw noRuns(path, flags);
-  // Several suites may share a data directory.
-  const suite = statSync(path).isFile() ? originOf(locate(path).file, directory).suite : undefined;
-  await withStore(directory, async (store) => {
-    for await (const run of listRuns(store.table)) {
-      if (suite === undefined || run.origin.suite === suite) return showRun(store, run, directory, flags);
+function showLatest(path: string, flags: ShowFlags): Promise<void> {
+  async function showNewest(runs: StoredRuns): Promise<void> {
+    // Several suites may share a data directory.
+    const suite =
+      runs.directory && statSync(path).isFile()
+        ? originOf(locate(path).file, runs.directory).suite
+        : undefined;
+    for await (const run of runs.list(suite === undefined ? 1 : 100)) {
+      if (suite === undefined || run.origin.suite === suite) return showRun(runs, run, flags);
     }
-    throw suite === undefined
-      ? noRuns(path, flags)
-      : new Refusal(`${path} has no run yet. \`rehearse run\` makes one.`);
-  });
+    const lack = suite === undefined ? "There are no runs yet" : `${path} has no run yet`;
+    throw new Refusal(`${lack}. \`${runs.command("run")}\` makes one.`);
+  }
+  return withRuns(flags, showNewest, path);
 }
 
-async function showRun(store: Store, run: Run, directory: string, flags: ShowFlags): Promise<void> {
+async function showRun(runs: StoredRuns, run: RunSummary, flags: ShowFlags): Promise<void> {
   const reports = requestedReports(flags);
-  const results = await readResults(store, run);
-  if (results) {
+  const { id, name, agent_name, test_count, total } = run;
+  const heading = runHeading({
+    id,
+    name: name ?? undefined,
+    agent: { name: agent_name },
+    tests: test_count,
+    trials: total,
+  });
+  const howToSee = (...words: string[]) => runs.command("show", ...words);
+  if (run.state === "finished") {
     prepareReports(reports);
-    print([runHeading(run)], streamForPeople(reports));
-    const howToSee = (...words: string[]) => commandsFor(directory)("show", ...words);
-    return presentResults(results, { reports, howToSee, all: flags.all });
+    print([heading], streamForPeople(reports));
+    return presentResults(await runs.results(id), { reports, howToSee, all: flags.all });
   }
-  const advice = `If it is not running elsewhere, finish it with: ${resumeCommand(run, directory)}`;
+  // A server finishes its own runs, and only `rehearse run` notes a suite.
+  const advice =
+    runs.directory && run.origin.suite !== undefined
+      ? `If it is not running elsewhere, finish it with: ${resumeCommand(run, runs.directory)}`
+      : `To look again: ${howToSee(id)}`;
   if (reports.length > 0) throw new Refusal(`The run has not finished, so it has no report. ${advice}`);
-  const counts = sumCounts((await readOutcomes(store, run)).map(({ outcomes }) => countOutcomes(outcomes)));
-  print([runHeading(run), `It has not finished. Trials so far: ${tally(counts)}.`, advice]);
+  const { passed, failed, errored, pending } = run;
+  print([
+    heading,
+    `It has not finished. Trials so far: ${tally({ passed, failed, errored, pending })}.`,
+    advice,
+  ]);
 }
 
-async function showTrial(store: Store, run: Run, key: TrialKey, directory: string): Promise<void> {
-  const id = trialId(key);
-  const planned = (await loadPlan(store.blobs, key.run)).tests[key.test];
-  const played = (await readOutcomes(store, run))[key.test];
-  if (!planned || !played || key.repetition >= Math.max(planned.repeat, allOutcomes(played).length)) {
-    throw new Refusal(`The run has no trial ${id}.`);
-  }
-  const isExtra = played.follow_up && key.repetition >= played.outcomes.length;
-  const [transcript, mark] = await Promise.all([readTranscript(store, key), getMark(store.table, key)]);
-  const title = oneLine(testTitle({ folder: planned.folder, name: planned.test.name }));
+function showTrial(
+  runs: StoredRuns,
+  { id, test: name, folder, follow_up, transcript, mark }: WholeTrial,
+): void {
   const canPin = transcript?.status === "failed" && transcript.ending !== undefined;
   print([
-    `${paint.bold(title)} ${paint.dim(`(${id})`)}`,
-    ...(isExtra ? ["This is an extra trial, played to confirm or clear a fall. It is in no rate."] : []),
-    ...(transcript ? transcriptLines(transcript) : ["It has no transcript: it was skipped, or has not run."]),
+    `${paint.bold(oneLine(testTitle({ folder, name })))} ${paint.dim(`(${id})`)}`,
+    ...(follow_up ? ["This is an extra trial, played to confirm or clear a fall. It is in no rate."] : []),
+    ...(transcript ? transcriptLines(transcript) : ["It has no transcript: it was skipped."]),
     ...(mark ? [oneLine(`This verdict is marked ${mark.mark}${mark.note ? `: ${mark.note}` : "."}`)] : []),
-    ...(canPin ? [`${paint.dim("To test just that moment:")} ${commandsFor(directory)("pin", id)}`] : []),
+    ...(canPin ? [`${paint.dim("To test just that moment:")} ${runs.command("pin", id)}`] : []),
   ]);
 }

@@ -1,5 +1,4 @@
 import { counted, oneLine } from "#core/text/wording";
-import type { Run } from "#pipeline/runs";
 import type { RunUnderWay } from "../run/run-group";
 import { paint } from "./print";
 
@@ -9,7 +8,8 @@ export function runHeading({ id, name, agent, tests, trials }: RunUnderWay): str
 }
 
 /** Local time, such as "2027-01-31 14:05". */
-export function startTime({ created_at: started }: Run): string {
+export function startTime(unixSeconds: number): string {
+  const started = unixSeconds * 1000;
   const offsetMs = new Date(started).getTimezoneOffset() * 60_000;
   return new Date(started - offsetMs).toISOString().replace(/T(\d\d:\d\d).*/, " $1");
 }

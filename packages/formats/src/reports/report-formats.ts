@@ -7,11 +7,41 @@ export interface ReportFormat {
   /** Completes "Write ...". */
   description: string;
   mediaType: string;
-  write(results: Results): AsyncIterable<string>;
+  extension: string;
+  /** `readViewer` gives the text of a file of the dashboard's build. */
+  write(results: Results, readViewer: (file: string) => Promise<string>): AsyncIterable<string>;
 }
 
+/** Each name is a flag of `run` and `show`, and a path of the API. */
 export const reportFormats = {
-  json: { description: "the full report as JSON", mediaType: "application/json", write: writeJson },
-  junit: { description: "JUnit XML, for CI servers", mediaType: "application/xml", write: writeJunit },
-  markdown: { description: "a Markdown summary", mediaType: "text/markdown", write: writeMarkdown },
+  json: {
+    description: "the full report as JSON",
+    mediaType: "application/json",
+    extension: "json",
+    write: (results) => writeJson(results),
+  },
+  junit: {
+    description: "JUnit XML, for CI servers",
+    mediaType: "application/xml",
+    extension: "xml",
+    write: writeJunit,
+  },
+  markdown: {
+    description: "a Markdown summary",
+    mediaType: "text/markdown",
+    extension: "md",
+    write: writeMarkdown,
+  },
+  html: {
+    description: "one HTML file with the results and transcripts",
+    mediaType: "text/html",
+    extension: "html",
+    async *write(results, readViewer) {
+      const { writeHtml } = await import("./html");
+      yield* writeHtml(results, {
+        script: await readViewer("report.js"),
+        style: await readViewer("report.css"),
+      });
+    },
+  },
 } satisfies Record<string, ReportFormat>;

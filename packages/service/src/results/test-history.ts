@@ -3,6 +3,7 @@ import { type Score, type Trend, trendOf } from "#core/results/history";
 import { loadScores } from "#pipeline/plans-and-reports";
 import { FAN_OUT, type Store } from "#pipeline/ports";
 import { listRuns, type Run } from "#pipeline/runs";
+import { searchFor } from "../paging";
 
 /** These bound the work, however much is stored. */
 const RUNS_LOOKED_AT = 1000;
@@ -22,7 +23,9 @@ export interface TestHistory {
 
 export interface HistoryQuery {
   agent?: string;
-  wanted?(testId: string): boolean;
+  testId?: string;
+  /** Only tests whose folder path and name hold this text. */
+  search?: string;
   /** The most runs to keep for each test. */
   length: number;
 }
@@ -44,13 +47,13 @@ async function recentRuns({ table }: Store, agent: string | undefined): Promise<
 /** How tests did in recent runs. The ones that ran last come first. */
 export async function readHistories(
   store: Store,
-  { agent, wanted, length }: HistoryQuery,
+  { agent, testId, search, length }: HistoryQuery,
 ): Promise<TestHistory[]> {
   const read = async (run: Run) => ({ run, rows: await loadScores(store.blobs, run) });
   const found = new Map<string, Omit<TestHistory, "trend">>();
   for (const { run, rows } of await pMap(await recentRuns(store, agent), read, { concurrency: FAN_OUT })) {
     for (const [id, name, fingerprint, passed, failed, errored] of rows) {
-      if (wanted && !wanted(id)) continue;
+      if ((testId ?? id) !== id) continue;
       const history = found.get(id) ?? { id, name, agent: run.agent, scores: [] };
       found.set(id, history);
       if (history.agent.id !== run.agent.id || history.scores.length === length) continue;
@@ -64,5 +67,8 @@ export async function readHistories(
       });
     }
   }
-  return [...found.values()].map((history) => ({ ...history, trend: trendOf(history.scores) }));
+  const hasWords = searchFor(search);
+  return [...found.values()]
+    .filter(({ name }) => hasWords(name))
+    .map((history) => ({ ...history, trend: trendOf(history.scores) }));
 }

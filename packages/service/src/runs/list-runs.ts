@@ -2,11 +2,14 @@ import * as z from "zod";
 import { loadPlan } from "#pipeline/plans-and-reports";
 import type { Store } from "#pipeline/ports";
 import { listRuns, type Run } from "#pipeline/runs";
-import { flagSchema, type Page, pageUpTo, pagingFields, searchFor } from "../paging";
+import { flagSchema, type Page, pageUpTo, pagingFields, searchFor, takePage } from "../paging";
+import type { RunPage, RunSummary } from "../schemas/runs";
 import { unixSeconds } from "../schemas/shared";
 import { detailsOf } from "./details";
-import { MAX_RUNS_SEARCHED } from "./find-run";
-import { titleOf } from "./summarise";
+import { summariseRuns, titleOf } from "./summarise";
+
+/** Runs have no index but their age, so a search looks this far back in one request. */
+const MAX_RUNS_SEARCHED = 2000;
 
 export const runQuerySchema = z.object({
   ...pagingFields(),
@@ -61,4 +64,15 @@ export async function searchRuns({ table, blobs }: Store, query: RunQuery): Prom
     last = run.id;
   }
   return pageUpTo(runs, undefined);
+}
+
+export async function pageRuns(store: Store, query: RunQuery): Promise<RunPage> {
+  const found = await searchRuns(store, query);
+  const summaries = await summariseRuns(store, found.items);
+  const fitting = await takePage(
+    summaries.map((run): [string, RunSummary] => [run.id, run]),
+    query.page_size,
+  );
+  const { has_more, next_cursor } = fitting.has_more ? fitting : found;
+  return { results: fitting.items, has_more, next_cursor };
 }

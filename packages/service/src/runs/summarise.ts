@@ -1,18 +1,18 @@
 import pMap from "p-map";
 import { counted } from "#core/text/wording";
 import { FAN_OUT, type Store } from "#pipeline/ports";
+import { readOutcomes } from "#pipeline/read-trials";
 import type { Run } from "#pipeline/runs";
 import { type Progress, readProgress } from "#pipeline/summaries";
 import { deployOf } from "../notify/deploy";
-import type { RunProgress, RunSummary } from "../schemas/runs";
+import type { LiveProgress, RunProgress, RunSummary } from "../schemas/runs";
 import { unixSeconds } from "../schemas/shared";
-import { type Child, childrenOf } from "./children";
 import { detailsOf } from "./details";
-import { readOverlay, type Shown, wireStatus } from "./overlay";
+import { type Child, childrenOf, readOverlay, type Shown, wireStatus } from "./resubmissions";
 
 export const titleOf = (run: Run) => run.name ?? detailsOf(run).title ?? counted(run.tests, "test");
 
-export function viewProgress(run: Run, progress: Progress): RunProgress {
+function viewProgress(run: Run, progress: Progress): RunProgress {
   const graded = progress.passed + progress.failed;
   return {
     state: run.result ? "finished" : "running",
@@ -21,6 +21,14 @@ export function viewProgress(run: Run, progress: Progress): RunProgress {
     pass_rate: graded === 0 ? null : progress.passed / graded,
     stop: run.stop,
   };
+}
+
+export async function liveProgress(store: Store, run: Run, withOutcomes = false): Promise<LiveProgress> {
+  const [progress, tests] = await Promise.all([
+    readProgress(store.table, run),
+    withOutcomes ? readOutcomes(store, run) : undefined,
+  ]);
+  return { ...viewProgress(run, progress), outcomes: tests?.map(({ outcomes }) => outcomes) };
 }
 
 function wireCounts(run: Run, progress: Progress, shown: Shown[][] | undefined) {

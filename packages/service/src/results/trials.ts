@@ -2,13 +2,19 @@ import { pMapIterable } from "p-map";
 import * as z from "zod";
 import { allOutcomes, statusAt } from "#core/results/outcomes";
 import type { TrialSummary } from "#core/results/report";
+import type { PlannedTest } from "#core/runs/plan";
+import { type TrialKey, trialId } from "#core/runs/trial-id";
+import { typeOfTest } from "#core/tests/schema";
 import { loadPlan } from "#pipeline/plans-and-reports";
 import { FAN_OUT, type Store } from "#pipeline/ports";
-import { readOutcomes, readTestTrials } from "#pipeline/read-trials";
+import { readOutcomes, readTestTrials, readTranscript } from "#pipeline/read-trials";
+import { SKIPPED_REASON } from "#pipeline/results";
 import type { Run } from "#pipeline/runs";
-import { badCursor, flagSchema, type Page, pagingFields, takePage } from "../paging";
-import { trialStatusSchema } from "../schemas/runs";
-import { finishedReport } from "./find-run";
+import { badCursor, flagSchema, type Page, type Paging, pageOfList, pagingFields, takePage } from "../paging";
+import { notFound, refusal } from "../refusal";
+import { findRun, finishedReport } from "../runs/find-run";
+import { type RunTest, type RunTestPage, trialDetailSchema, trialStatusSchema } from "../schemas/runs";
+import { getMark, markSchema } from "./marks";
 
 export const trialQuerySchema = z.object({
   ...pagingFields(100),
@@ -78,4 +84,51 @@ export async function pageTrials(store: Store, run: Run, query: TrialQuery): Pro
     }
   }
   return takePage(trials(), query.page_size);
+}
+
+function viewTest({ id, folder, test, repeat, min_pass_rate }: PlannedTest): RunTest {
+  return { id, name: test.name, folder, type: typeOfTest(test), repeat, min_pass_rate };
+}
+
+export async function pageRunTests({ blobs }: Store, run: Run, paging: Paging): Promise<RunTestPage> {
+  const { items, ...page } = await pageOfList((await loadPlan(blobs, run.id)).tests, paging, viewTest);
+  return { tests: items, ...page };
+}
+
+export const wholeTrialSchema = trialDetailSchema.extend({
+  folder: z.array(z.string()).describe("The test's folder path"),
+  mark: markSchema.optional(),
+});
+export type WholeTrial = z.infer<typeof wholeTrialSchema>;
+
+/** A trial that was played or skipped. It costs the same however often its test was repeated. */
+export async function readTrial(store: Store, key: TrialKey): Promise<WholeTrial> {
+  const id = trialId(key);
+  const run = await findRun(store, key.run);
+  const [plan, outcomesByTest, transcript, mark] = await Promise.all([
+    loadPlan(store.blobs, run.id),
+    readOutcomes(store, run),
+    readTranscript(store, key),
+    getMark(store.table, key),
+  ]);
+  const [planned, played] = [plan.tests[key.test], outcomesByTest[key.test]];
+  if (!planned || !played || key.repetition >= allOutcomes(played).length) throw notFound("trial", id);
+  if (!transcript && !run.result) {
+    throw refusal("not_found", "trial_not_finished", `${id} has not finished, so it has no transcript yet.`);
+  }
+  return {
+    id,
+    run_id: run.id,
+    test: planned.test.name,
+    test_id: planned.id,
+    folder: planned.folder,
+    repetition: key.repetition,
+    status: transcript?.status ?? "skipped",
+    reason: transcript?.reason ?? SKIPPED_REASON,
+    blame: transcript?.blame,
+    follow_up: key.repetition >= played.outcomes.length || undefined,
+    test_info: planned.test,
+    transcript,
+    mark,
+  };
 }
