@@ -33,7 +33,7 @@ export const historyRoutes = [
     {
       summary: "List each test's name and results in recent runs",
       query: z.object({ ...scope(20), search: z.string().optional(), ...pagingFields(1000) }),
-      response: z.object({ tests: z.array(testHistorySchema), ...pageFields }),
+      response: z.object({ tests: z.array(testHistorySchema.required()), ...pageFields }),
     },
     async ({ context, query: { agent_id: agent, runs: length, search, ...paging } }) => {
       const histories = await readHistories(context.services, { agent, length, search });

@@ -39,13 +39,15 @@ export const runRoutes = [
   route(
     "POST /v1/runs",
     {
-      summary: "Start a run of a whole plan. Honours Idempotency-Key",
+      summary: "Start a run of a whole plan",
+      creates: true,
       body: uploadSchema,
       // So that a field which names a file is refused, and not dropped.
       keepsUnknownKeys: true,
       response: runSummarySchema,
     },
     async ({ context, body, http }) => {
+      // No stored fingerprint may be made from a secret's value.
       const idempotency = idempotencyOf(http, { ...body, secrets: undefined });
       const run = await startOnce(context, idempotency, (id) => prepareUpload(context, body, id));
       await deleteParts(context.services.blobs, body.parts).catch(context.reportFault);

@@ -1,8 +1,11 @@
 import * as z from "zod";
+import { Tagged } from "#service/documents/etags";
 import { pagingFields } from "#service/paging";
 import { invalid, notFound } from "#service/refusal";
 import {
+  etagOfMark,
   getMark,
+  type Mark,
   markPageSchema,
   markRequestSchema,
   markTrial,
@@ -14,6 +17,8 @@ import { trialKeyOf } from "#service/runs/find-run";
 import { markViewSchema, pinnedSchema } from "#service/schemas/findings";
 import { nameSchema } from "#service/schemas/shared";
 import { route } from "../route";
+
+const viewMark = (mark: Mark | undefined) => (mark ? new Tagged({ mark }, etagOfMark(mark)) : { mark: null });
 
 export const trialReviewRoutes = [
   route(
@@ -56,10 +61,8 @@ export const trialReviewRoutes = [
 
   route(
     "GET /v1/trials/{id}/mark",
-    { summary: "Get a trial's mark", response: markViewSchema },
-    async ({ context, params }) => ({
-      mark: (await getMark(context.services.table, trialKeyOf(params.id))) ?? null,
-    }),
+    { summary: "Get a trial's mark", response: markViewSchema, etag: true },
+    async ({ context, params }) => viewMark(await getMark(context.services.table, trialKeyOf(params.id))),
   ),
 
   route(
@@ -68,13 +71,15 @@ export const trialReviewRoutes = [
       summary: "Mark a trial's verdict right or wrong, for calibration. The verdict stays as it is",
       body: markRequestSchema,
       response: markViewSchema,
+      etag: true,
     },
-    async ({ context: { services }, params, body }) => ({
-      mark: await markTrial(services, trialKeyOf(params.id), body, services.now()),
-    }),
+    async ({ context: { services }, params, body, expected }) =>
+      viewMark(await markTrial(services, trialKeyOf(params.id), body, { now: services.now(), expected })),
   ),
 
-  route("DELETE /v1/trials/{id}/mark", { summary: "Take a trial's mark away" }, ({ context, params }) =>
-    removeMark(context.services, trialKeyOf(params.id)),
+  route(
+    "DELETE /v1/trials/{id}/mark",
+    { summary: "Take a trial's mark away", etag: true },
+    ({ context, params, expected }) => removeMark(context.services, trialKeyOf(params.id), expected),
   ),
 ];

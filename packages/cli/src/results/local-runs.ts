@@ -24,7 +24,7 @@ export function localRuns(path: string, flags: DataFlags): StoredRuns {
     trial: (key) => readTrial(store, key),
     histories: (query) => readHistories(store, query),
     marks: () => listMarks(store),
-    mark: (key, request) => markTrial(store, key, request, Date.now()),
+    mark: (key, request) => markTrial(store, key, request, { now: Date.now() }),
     unmark: (key) => removeMark(store, key),
     close: () => store.close(),
   };

@@ -1,15 +1,18 @@
 import { pMapIterable } from "p-map";
 import * as z from "zod";
 import { type Case, trialCase } from "#core/calibration/cases";
+import { fingerprint } from "#core/data/fingerprint";
 import { type TrialKey, trialId } from "#core/runs/trial-id";
 import { testSchema } from "#core/tests/schema";
 import { loadPlan } from "#pipeline/plans-and-reports";
 import { FAN_OUT, type Key, type Store, type Table } from "#pipeline/ports";
 import { readTranscript } from "#pipeline/read-trials";
-import { readAll, recordsOf } from "#pipeline/records";
+import { readAll, recordsOf, updateRecord } from "#pipeline/records";
+import { type Expected, refuseStale } from "../documents/etags";
 import { type Paging, pageFields, takePage } from "../paging";
 import { refusal } from "../refusal";
 import { findRun, trialKeyOf } from "../runs/find-run";
+import { type Mark, markViewSchema } from "../schemas/findings";
 
 export const markRequestSchema = z.object({
   mark: z.enum(["right", "wrong"]),
@@ -17,17 +20,8 @@ export const markRequestSchema = z.object({
 });
 export type MarkRequest = z.infer<typeof markRequestSchema>;
 
-export const markSchema = z
-  .object({
-    trial_id: z.string(),
-    mark: markRequestSchema.shape.mark,
-    label: z.enum(["passed", "failed"]).describe("The verdict that the trial should have had"),
-    judged: z.boolean().describe("The judge decided the verdict. Only then does the mark tell of the judge"),
-    note: z.string().optional(),
-    marked_at: z.int().describe("Epoch milliseconds"),
-  })
-  .meta({ id: "Mark", description: "A person's view of a trial's verdict, which it never changes" });
-export type Mark = z.infer<typeof markSchema>;
+export const markSchema = markViewSchema.shape.mark.unwrap();
+export type { Mark };
 
 const markedTrialSchema = markSchema.extend({
   test_info: testSchema.describe("The test as it was when the run started"),
@@ -40,11 +34,13 @@ export type MarkPage = z.infer<typeof markPageSchema>;
 const PARTITION = "marks";
 const markKey = (trial: TrialKey): Key => ({ partition: PARTITION, sort: trialId(trial) });
 
+export const etagOfMark = (mark: Mark) => fingerprint(mark);
+
 export async function markTrial(
   store: Store,
   trial: TrialKey,
   request: MarkRequest,
-  now: number,
+  { now, expected }: { now: number; expected?: Expected },
 ): Promise<Mark> {
   const id = trialId(trial);
   const [, transcript] = await Promise.all([findRun(store, trial.run), readTranscript(store, trial)]);
@@ -63,7 +59,10 @@ export async function markTrial(
     label: shouldPass ? "passed" : "failed",
     judged: transcript.usage.judge.calls > 0 && !failedByCode,
   };
-  await recordsOf<Mark>(store.table).put({ ...markKey(trial), version: 1, data });
+  await updateRecord(recordsOf<Mark>(store.table), markKey(trial), (earlier) => {
+    refuseStale(expected, earlier && etagOfMark(earlier), "mark", id);
+    return data;
+  });
   return data;
 }
 
@@ -71,9 +70,13 @@ export async function getMark(table: Table, trial: TrialKey): Promise<Mark | und
   return (await recordsOf<Mark>(table).get(markKey(trial)))?.data;
 }
 
-export async function removeMark(store: Store, trial: TrialKey): Promise<void> {
+export async function removeMark(store: Store, trial: TrialKey, expected?: Expected): Promise<void> {
   await findRun(store, trial.run);
-  await store.table.delete(markKey(trial));
+  for (;;) {
+    const item = await recordsOf<Mark>(store.table).get(markKey(trial));
+    refuseStale(expected, item && etagOfMark(item.data), "mark", trialId(trial));
+    if (!item || (await store.table.delete(markKey(trial), { version: item.version }))) return;
+  }
 }
 
 /** In the order of the trials' ids, from past the trial `after`. */

@@ -1,25 +1,17 @@
 import pMap from "p-map";
-import { type Score, type Trend, trendOf } from "#core/results/history";
+import { trendOf } from "#core/results/history";
 import { loadScores } from "#pipeline/plans-and-reports";
 import { FAN_OUT, type Store } from "#pipeline/ports";
 import { listRuns, type Run } from "#pipeline/runs";
 import { searchFor } from "../paging";
+import type { TestHistoryView } from "../schemas/findings";
 
 /** These bound the work, however much is stored. */
 const RUNS_LOOKED_AT = 1000;
 const RUNS_READ = 100;
 const SCORES_READ = 100_000;
 
-export interface TestHistory {
-  id: string;
-  /** With its folder path. */
-  name: string;
-  /** The agent of its latest run. Runs of other agents are left out. */
-  agent: Run["agent"];
-  trend: Trend;
-  /** Oldest first. */
-  scores: Score[];
-}
+export type TestHistory = Required<TestHistoryView>;
 
 export interface HistoryQuery {
   agent?: string;

@@ -1,14 +1,27 @@
+import { fingerprint } from "#core/data/fingerprint";
 import type { Services, Store } from "#pipeline/ports";
 import { type Run, updateRun } from "#pipeline/runs";
 import { stopRun } from "#pipeline/stop-run";
+import { type Expected, refuseStale } from "../documents/etags";
 import { findRun } from "./find-run";
 import { childrenOf } from "./resubmissions";
 
+/** The name is all that can be edited, so a run's progress does not make an edit stale. */
+export const etagOfRun = ({ name }: Run) => fingerprint([name]);
+
 /** Null or an empty name brings back the run's own title, and undefined changes nothing. */
-export async function renameRun(store: Store, id: string, name: string | null | undefined): Promise<Run> {
+export async function renameRun(
+  store: Store,
+  id: string,
+  name: string | null | undefined,
+  expected?: Expected,
+): Promise<Run> {
   const run = await findRun(store, id);
-  if (name === undefined) return run;
-  return (await updateRun(store.table, id, (stored) => ({ ...stored, name: name || undefined }))) ?? run;
+  const renamed = await updateRun(store.table, id, (stored) => {
+    refuseStale(expected, etagOfRun(stored), "run", id);
+    return name === undefined ? undefined : { ...stored, name: name || undefined };
+  });
+  return renamed ?? run;
 }
 
 /** Stops its resubmissions too. */
