@@ -1,5 +1,6 @@
 import type { ContentfulStatusCode } from "hono/utils/http-status";
 import * as z from "zod";
+import { factsSchema } from "#core/data/problem-schema";
 import type { Refusal, RefusalKind } from "#service/refusal";
 import { dependentSchema } from "#service/schemas/dependents";
 
@@ -9,7 +10,14 @@ const MAX_PROBLEMS = 50;
 export const errorSchema = z
   .object({
     detail: z.union([
-      z.array(z.object({ loc: z.array(z.union([z.string(), z.int()])), msg: z.string(), type: z.string() })),
+      z.array(
+        z.object({
+          loc: z.array(z.union([z.string(), z.int()])),
+          msg: z.string(),
+          type: z.string(),
+          ctx: factsSchema.optional(),
+        }),
+      ),
       z.object({ status: z.string(), message: z.string(), dependents: z.array(dependentSchema).optional() }),
     ]),
   })
@@ -34,10 +42,11 @@ export const errorBody = (code: string, message: string): ErrorBody => ({
 
 export function bodyOfRefusal({ kind, code, message, problems, dependents }: Refusal): ErrorBody {
   if (kind !== "invalid") return { detail: { status: code, message, dependents } };
-  const detail = problems.slice(0, MAX_PROBLEMS).map(({ path, part = "body", message: msg }) => ({
+  const detail = problems.slice(0, MAX_PROBLEMS).map(({ path, part = "body", message: msg, facts }) => ({
     loc: path ? [part, ...path] : [],
     msg,
     type: code,
+    ctx: facts,
   }));
   return { detail };
 }

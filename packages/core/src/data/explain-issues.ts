@@ -7,11 +7,16 @@ import { alternativesOf, formOf, knownKeys, partOf, requiredKeys, type Schema } 
 
 type Path = Problem["path"];
 
+/** A pattern's issue then has a message only if its schema gave one. */
+const unworded: z.core.ParseContext<z.core.$ZodIssue> = {
+  error: ({ code }) => (code === "invalid_format" ? "" : undefined),
+};
+
 /** Why a value does not fit a schema, in one plain sentence for each fault. Empty when it fits. */
 export function explainIssues(schema: Schema, value: unknown, path: Path = []): Problem[] {
   if (z.safeParse(schema, value).success) return [];
   const form = formOf(schema, value);
-  const issues = z.safeParse(form, value).error?.issues ?? [];
+  const issues = z.safeParse(form, value, unworded).error?.issues ?? [];
   const faultyKeys = new Set(issues.flatMap(({ path: [key] }) => (key === undefined ? [] : [key])));
   const own = issues.filter((issue) => issue.path.length === 0);
   return [
@@ -32,20 +37,22 @@ function explainIssue(issue: z.core.$ZodIssue, form: Schema, value: unknown, pat
     return issue.keys.map((key) => ({
       path: [...path, key],
       message: explainUnknownKey(key, knownKeys(form)),
+      facts: { code: "unknown_key", name: key, known: knownKeys(form) },
     }));
   }
   const name = nameOf(path);
-  const isWorded =
-    issue.code === "invalid_format" && issue.format === "regex" && !issue.message.startsWith("Invalid");
-  if (issue.code === "custom" || isWorded) return [{ path, message: `${name}: ${issue.message}` }];
+  const { message: rule } = issue;
+  const isWorded = issue.code === "invalid_format" && issue.format === "regex" && rule !== "";
+  if (issue.code === "custom" || isWorded)
+    return [{ path, message: `${name}: ${rule}`, facts: { code: "broken_rule", rule } }];
   const wanted = describeSchema(form);
-  if (value === undefined) return [{ path, message: `${name} is missing. It must be ${wanted}.` }];
-  return [
-    {
-      path,
-      message: `${name} must be ${wanted}, but it is ${describeValue(form, value)}.${hint(form, value)}`,
-    },
-  ];
+  if (value === undefined)
+    return [
+      { path, message: `${name} is missing. It must be ${wanted}.`, facts: { code: "missing", wanted } },
+    ];
+  const got = describeValue(form, value);
+  const message = `${name} must be ${wanted}, but it is ${got}.${hint(form, value)}`;
+  return [{ path, message, facts: { code: "wrong_value", wanted, got } }];
 }
 
 /** Such as `checks[0].times`. */

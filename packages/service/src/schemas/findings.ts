@@ -40,7 +40,7 @@ export const pinnedSchema = z.object({
 });
 export type PinnedTest = z.infer<typeof pinnedSchema>;
 
-const markSchema = z.object({
+export const markSchema = z.object({
   trial_id: z.string(),
   mark: z.enum(["right", "wrong"]),
   label: z.enum(["passed", "failed"]).describe("The verdict that the trial should have had"),

@@ -59,6 +59,7 @@ export function readHistory(test: Test, root: Reader): (variables: Variables) =>
     const state = turns.length === 0 ? "is empty" : "ends with the agent's turn";
     reader.refuse(
       `chat_history ${state}, so the agent has nothing to answer. End it with {user: ...} or a tool's result.`,
+      { code: "nothing_to_answer" },
     );
   }
   return (variables) => (isAuthored ? turns.map((turn) => fillTurn(turn, variables)) : [...turns]);

@@ -22,9 +22,11 @@ export interface Reading extends ToolRules {
   user(variables: Variables): User;
 }
 
+const environmentsOf = (agent: Agent) => [...new Set([PRODUCTION, ...Object.keys(agent.environments ?? {})])];
+
 export function unknownEnvironment(agent: Agent, name: string): string | undefined {
   if (name === PRODUCTION || hasEnvironment(agent, name)) return undefined;
-  const names = [...new Set([PRODUCTION, ...Object.keys(agent.environments ?? {})])];
+  const names = environmentsOf(agent);
   const remedy =
     suggest(name, names) || ` It has: ${names.join(", ")}. Add it under the agent's "environments".`;
   return `The agent has no environment "${name}".${remedy}`;
@@ -65,7 +67,10 @@ function read(test: Test, setup: Setup): Reading {
   // Tests pulled from ElevenLabs name environments that mean nothing to an agent which has none.
   const choosesEnvironment = !setup.environment && Object.keys(setup.agent.environments ?? {}).length > 0;
   const unknown = choosesEnvironment && unknownEnvironment(setup.agent, environment);
-  if (unknown) reader.at(environmentField).refuse(unknown);
+  if (unknown) {
+    const known = environmentsOf(setup.agent);
+    reader.at(environmentField).refuse(unknown, { code: "unknown_environment", name: environment, known });
+  }
   refuseUnknownTimeZone(reader);
 
   const converses = !resolved.limits.converse;

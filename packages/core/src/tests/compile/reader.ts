@@ -7,6 +7,7 @@ import { plainTypography } from "../../checks/match/heard-text";
 import { fillPattern, matchesEverything, patternFault } from "../../checks/match/pattern";
 import { textOf } from "../../data/json";
 import type { Problem } from "../../data/problem";
+import type { Facts } from "../../data/problem-schema";
 import type { Setup } from "../../runs/plan";
 import { type HeaderValue, isSecretName } from "../../secrets/reference";
 import { suggest } from "../../text/suggest";
@@ -45,6 +46,13 @@ export interface Findings {
 /** Where a variable stands: in a header, in text that is fixed before any tool has run, or elsewhere. */
 type Use = "header" | "opening" | "later";
 
+const codeOfLack = {
+  converse: "conversation_unsupported",
+  preloadHistory: "history_unsupported",
+  takeMocks: "mocks_unsupported",
+  showCalls: "calls_hidden",
+} as const satisfies Partial<Record<Ability, Facts["code"]>>;
+
 /** Either model stands in for the other. */
 export function modelFor(role: "judge" | "simulator", setup: Setup): ModelSettings | undefined {
   return setup[role] ?? setup.judge ?? setup.simulator;
@@ -76,13 +84,13 @@ export class Reader {
     return new Reader(this.setting, this.findings, this.setting.pathOf(field), "setup");
   }
 
-  refuse(message: string | undefined): void {
-    if (message) this.findings[this.owner].push({ path: this.path, message });
+  refuse(message: string | undefined, facts?: Facts): void {
+    if (message) this.findings[this.owner].push({ path: this.path, message, facts });
   }
 
-  need(ability: Ability, otherwise: string): void {
+  need(ability: keyof typeof codeOfLack, otherwise: string): void {
     const limit = this.setting.limits[ability];
-    if (limit) this.refuse(`${otherwise}: ${limit}.`);
+    if (limit) this.refuse(`${otherwise}: ${limit}.`, { code: codeOfLack[ability] });
   }
 
   needModel(role: "judge" | "simulator"): void {
@@ -92,6 +100,7 @@ export class Reader {
     const script = role === "simulator" ? ", or give the test a user_script" : "";
     this.refuse(
       `This needs a ${role} model. Add "${role}: {model: NAME}" to the suite, or pass --${role}-model${script}.`,
+      { code: "model_missing", role },
     );
   }
 
@@ -100,8 +109,10 @@ export class Reader {
     const { toolList, tools, knowsTools } = this.setting;
     const tool = toolList.find(({ id }) => id === reference) ?? tools.get(reference);
     if (tool) return tool;
-    if (knowsTools) this.refuse(`The agent has no tool "${reference}".${this.toolRemedy(reference)}`);
-    else if (/^tool_(?=[a-z]*\d)[a-z\d]{20,}$/.test(reference)) {
+    if (knowsTools) {
+      const facts: Facts = { code: "unknown_tool", name: reference, known: [...tools.keys()] };
+      this.refuse(`The agent has no tool "${reference}".${this.toolRemedy(reference)}`, facts);
+    } else if (/^tool_(?=[a-z]*\d)[a-z\d]{20,}$/.test(reference)) {
       this.refuse(
         `"${reference}" is a tool's id, and the agent declares no tools. Declare them, or write the tool's name.`,
       );
@@ -143,19 +154,25 @@ export class Reader {
       );
     } else if (Object.hasOwn(variables, name) || systemVariableNames.includes(name)) {
       return;
-    } else if (assigned.has(name)) {
-      if (use === "opening") this.missing(name, " A tool's result sets it, but only later.");
-    } else if (isNew) {
-      this.missing(name, suggest(name, [...Object.keys(variables), ...assigned, ...systemVariableNames]));
+    } else if (assigned.has(name) ? use === "opening" : isNew) {
+      this.missing(name);
     }
   }
 
   /** Tests supply variables, so one that the agent lacks is the test's fault. */
-  private missing(name: string, hint: string): void {
+  private missing(name: string): void {
+    const { variables, assigned } = this.setting;
+    const known = [...Object.keys(variables), ...assigned, ...systemVariableNames];
+    const set_later = assigned.has(name);
+    const hint = set_later ? " A tool's result sets it, but only later." : suggest(name, known);
     const inAgent = this.owner === "setup";
     const where = inAgent ? `, which ${this.path.join(".")} uses,` : "";
     const message = `The variable "${name}"${where} has no value. Set it in dynamic_variables, on the test or the agent.${hint}`;
-    this.findings.test.push({ path: inAgent ? ["dynamic_variables"] : this.path, message });
+    this.findings.test.push({
+      path: inAgent ? ["dynamic_variables"] : this.path,
+      message,
+      facts: { code: "variable_missing", name, known, used_by: inAgent ? "agent" : "test", set_later },
+    });
   }
 
   /** Text, or a JSON value whose strings may hold variables. */
