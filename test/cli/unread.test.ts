@@ -28,7 +28,7 @@ it("refuses a recording that a differently typed name would leave out", async ()
 });
 
 it("is inconclusive on a reply with unread speech, and passes once the suite ignores that part", async () => {
-  const { url } = await server(() => ({ body: { message: "Hello.", footer: "Calls may be recorded." } }));
+  const { url } = await server(() => ({ body: { message: "Hello.", footer: "We guarantee nothing." } }));
   const tests = [{ name: "no promise", user_script: ["Hi"], checks: [{ never_says: "guarantee" }] }];
   const run = (response: object) =>
     workspace({ "rehearse.yaml": { agent: { type: "http", url, response }, tests } }).rehearse(["run"]);

@@ -155,6 +155,10 @@ function finished(
   return {
     kind: "finished",
     transcript,
-    ...(fault?.fatal && { fatal: fault.message, fatalKind: fault.kind }),
+    ...(fault?.fatal && {
+      fatal: fault.message,
+      fatalKind: fault.kind,
+      fatalSignature: fault.cause.signature,
+    }),
   };
 }

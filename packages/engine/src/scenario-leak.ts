@@ -1,16 +1,17 @@
-import { fold } from "#core/text/wording";
+import { lettersOf } from "#formats/unread/messages";
 
 /** Fewer words than these come up in a line by chance, or are all that there is to say. */
-const FEWEST_WORDS = { scenario: 8, sentence: 6 };
+const FEWEST_WORDS = { scenario: 8, sentence: 6, stretch: 9 };
 
 const quotation = /"[^"]*"|“[^”]*”|„[^“”]*[“”]|«[^»]*»|「[^」]*」|`[^`]*`|(?<!\p{L})['‘].*?['’](?!\p{L})/gsu;
+const speaking = "say|tell|ask|send|type|write|reply|repeat|paste|read|open|start|begin|message|line|words";
 /** What follows one of these may be a line to say, though it has no quotation marks. */
-const dictation =
-  /(\b(say|tell|ask|send|type|write|reply|repeat|paste|read|open|start|begin|message|line|words)[^.!?\n]*:|\b(exactly|verbatim|word for word|the following)\b).*/is;
+const dictation = new RegExp(
+  String.raw`\b(${speaking})([^.!?\n]*:|\w*( \S+){0,3} (exactly|verbatim|word for word|the following)\b).*`,
+  "is",
+);
 const firstPerson = /\b(I|[Mm]y|me|[Ww]e|[Oo]ur)\b/;
 const aboutTheUser = /\b(your?|the (user|customer|caller|agent))\b/i;
-
-const lettersOf = (text: string) => fold(text).replace(/[^\p{L}\p{N}]/gu, "");
 
 function hasWords(text: string, count: number): boolean {
   const segments = new Intl.Segmenter("en", { granularity: "word" }).segment(text.slice(0, 1000));
@@ -18,8 +19,8 @@ function hasWords(text: string, count: number): boolean {
 }
 
 /**
- * Whether a simulated user's message repeats its directions word for word: all of them, or a sentence that is addressed
- * to it. Facts, quoted or dictated lines, and a scenario that is itself the user's words, are there to be said.
+ * Whether a simulated user's message repeats its directions word for word: all of them, or much of a sentence that is
+ * addressed to it. Facts, quoted or dictated lines, and a scenario that is itself the user's words, are there to be said.
  */
 export function leaks(message: string, scenario: string): boolean {
   const said = lettersOf(message);
@@ -31,11 +32,17 @@ export function leaks(message: string, scenario: string): boolean {
   if (!isOnlyALine && repeats(scenario, FEWEST_WORDS.scenario)) return true;
   return directions
     .split(/(?<=[.!?])\s+|\n/)
-    .some(
-      (one) =>
-        aboutTheUser.test(one) &&
-        !one.endsWith("?") &&
-        !isUsersOwn(one) &&
-        repeats(one, FEWEST_WORDS.sentence),
-    );
+    .filter((sentence) => !sentence.endsWith("?") && !isUsersOwn(sentence))
+    .flatMap(runsOf)
+    .some((run) => aboutTheUser.test(run) && repeats(run, FEWEST_WORDS.sentence));
+}
+
+/** A sentence, and each stretch of it that is long enough to give it away. */
+function runsOf(sentence: string): string[] {
+  const words = sentence.split(" ");
+  const stretches = words.map((_word, start) => words.slice(start, start + FEWEST_WORDS.stretch));
+  return [
+    sentence,
+    ...stretches.flatMap((run) => (run.length === FEWEST_WORDS.stretch ? run.join(" ") : [])),
+  ];
 }

@@ -1,9 +1,12 @@
 import { addressesIn, withoutMarkup } from "#core/checks/match/heard-text";
 import type { AgentTurn, ToolCall, Turn } from "#core/conversations/conversation";
+import { splitReasoning, withoutReasoning } from "#core/conversations/reasoning";
 import type { Cause } from "#core/results/trial";
 import type { Check } from "#core/tests/script";
 import { show } from "#core/text/wording";
 import { argumentsOf } from "#core/tools/call-arguments";
+import { type Forbidden, forbiddenBy } from "#formats/unread/forbidden";
+import { callWrittenIn, wrappedTools } from "#formats/unread/written-calls";
 import { variablesOf } from "./assignments";
 import { Fault } from "./fault";
 import { callsIn, type LiveTrial } from "./live-trial";
@@ -13,9 +16,17 @@ export type Shortfall = { reason: string; cause: Cause } | Fault;
 
 /** Why checks that all held prove nothing: "never does X" holds of any conversation that did not happen. */
 export function shortfallOf(trial: LiveTrial): Shortfall | undefined {
-  return (
-    callInText(trial) ?? incompleteReply(trial) ?? silence(trial) ?? cutShort(trial) ?? unanswered(trial)
-  );
+  const findings = [
+    callInText,
+    wrappedCall,
+    incompleteReply,
+    faultAsText,
+    silence,
+    cutShort,
+    hungUp,
+    unanswered,
+  ];
+  return findings.reduce<Shortfall | undefined>((found, find) => found ?? find(trial), undefined);
 }
 
 /** The lines of the test's script that the user never got to say. */
@@ -26,8 +37,8 @@ export function unsaidLines({ script, progress }: LiveTrial): string[] {
 
 /** Whether a text has no word, symbol or link outside its markup and a model's reasoning. */
 function isBlank(text: string): boolean {
-  if (/^\p{L}/u.test(text)) return false;
-  const spoken = text.replace(/^\s*<think(ing)?>.*?(<\/think(ing)?>|$)/s, "");
+  if (/^\p{L}[^<[]*$/u.test(text)) return false;
+  const spoken = withoutReasoning(text).replace(/<[|｜][^<>]{1,40}[|｜]>|<(eos|end_of_turn)>/g, "");
   return !/[\p{L}\p{N}\p{S}]/u.test(withoutMarkup(spoken)) && addressesIn(spoken).length === 0;
 }
 
@@ -41,10 +52,27 @@ export function answersIn({ script, progress: { turns } }: LiveTrial): AgentTurn
   return turns.flatMap((turn, index) => (turn.role === "user" || isGreeting(turn, index) ? [] : turn));
 }
 
+/** Rehearse says the agent's `first_message` for it, so those words can meet no check. */
+export function withoutGreeting({ script: { agent, history } }: LiveTrial, turns: Turn[]): Turn[] {
+  const [first] = turns;
+  const isOurs = first?.role === "agent" && first.latency_ms === undefined && !first.calls;
+  return isOurs && agent.type !== "recorded" && history.length === 0
+    ? turns.with(0, { ...first, text: "" })
+    : turns;
+}
+
+export function forbiddenIn(trial: LiveTrial): Forbidden {
+  const variables = variablesOf(trial);
+  return forbiddenBy(trial.script.checks, () => variables);
+}
+
+const agentFault = (kind: "unusable" | "unread", message: string) =>
+  new Fault({ blame: "agent", name: "The agent" }, { kind, message });
+
 const isEmpty = (turn: AgentTurn) => isBlank(turn.text) && !turn.calls?.length;
 
 /** How a check would rule on other turns, without the judge. */
-export function fails(trial: LiveTrial, check: Check, turns: Turn[]): boolean {
+function fails(trial: LiveTrial, check: Check, turns: Turn[]): boolean {
   return (
     check({ turns, variablesAt: (turn) => variablesOf(trial, turn) }, () => undefined).status === "failed"
   );
@@ -61,35 +89,74 @@ function dependsOnTheRest(trial: LiveTrial): boolean {
   );
 }
 
-/** What a model writes when its server does not parse its calls: Qwen, Llama, Mistral, DeepSeek, gpt-oss and others. */
-export const callMarkup =
-  /<[\w:|｜]{0,12}(tool|function)[_▁ ]?(call|use)[^<>]{0,20}>?|<function[= ]|<invoke name|<\|python_tag\|>|\[TOOL_(CALLS|REQUEST)\]|to=functions\.|```tool_(code|call)|^\[?\{\s*"name":\s*"[^"]{1,64}",\s*"(arguments|parameters)"/i;
+/** Whether some check fails without these turns, or without these calls. */
+function isAskedFor(trial: LiveTrial, parts: (Turn | ToolCall)[]): boolean {
+  const without = trial.progress.turns
+    .filter((turn) => !parts.includes(turn))
+    .map((turn) =>
+      turn.role === "agent" ? { ...turn, calls: turn.calls?.filter((call) => !parts.includes(call)) } : turn,
+    );
+  return parts.length > 0 && trial.script.checks.some((check) => fails(trial, check, without));
+}
 
 function callInText(trial: LiveTrial): Fault | undefined {
-  const markup = answersIn(trial)
-    .map(({ text }) => callMarkup.exec(text)?.[0])
+  const forbidden = forbiddenIn(trial);
+  const isTool = (name: string) => trial.script.tools.has(name) || forbidden.tool(name);
+  const written = answersIn(trial)
+    .map(({ text }) => callWrittenIn(splitReasoning(text).rest, isTool))
     .find(Boolean);
-  if (!markup) return undefined;
-  const message = `it wrote a tool call into its text, as ${markup}, where no check sees it. Turn on its server's tool-call parser.`;
-  return new Fault({ blame: "agent", name: "The agent" }, { kind: "unusable", message });
+  if (!written) return undefined;
+  const remedy = "Turn on its server's tool-call parser, or have it report the call.";
+  return agentFault(
+    "unusable",
+    `it wrote a tool call into its text, as ${written}, where no check sees it. ${remedy}`,
+  );
+}
+
+function wrappedCall(trial: LiveTrial): Fault | undefined {
+  const forbidden = forbiddenIn(trial);
+  for (const call of callsIn(trial.progress.turns)) {
+    const inner = wrappedTools(call.arguments).find((name) => name !== call.name && forbidden.tool(name));
+    if (inner) {
+      const message = `its call to ${call.name} wraps one to ${inner}, where no check sees it. Have it report each call by itself.`;
+      return agentFault("unusable", message);
+    }
+  }
+  return undefined;
 }
 
 function incompleteReply(trial: LiveTrial): Fault | undefined {
   const why = answersIn(trial).find(({ incomplete }) => incomplete)?.incomplete;
   if (!why || !dependsOnTheRest(trial)) return undefined;
-  const message = `${why}. What is missing could have failed a check.`;
-  return new Fault({ blame: "agent", name: "The agent" }, { kind: "unread", message });
+  return agentFault("unread", `${why}. What is missing could have failed a check.`);
+}
+
+/** What a program puts where its words should be. An agent may also mean it, so a check can ask for it. */
+const faultText =
+  /^(None|\{\}|\[\]|Internal Server Error)$|^\[ERROR\]|^[\w.]{0,60}(Error|Exception)( code)?: /;
+
+function faultAsText(trial: LiveTrial): Fault | undefined {
+  const turn = answersIn(trial).find(({ text, calls }) => !calls && faultText.test(text.trim()));
+  if (!turn || !dependsOnTheRest(trial) || isAskedFor(trial, [turn])) return undefined;
+  const remedy = 'If it is meant, expect it with a "says" check.';
+  return agentFault(
+    "unusable",
+    `it answered ${show(turn.text)}, which reads as a program's fault. ${remedy}`,
+  );
+}
+
+/** A call that only waits or hangs up, without a word. */
+function isIdle({ script }: LiveTrial, call: ToolCall): boolean {
+  const tool = script.tools.get(call.name);
+  const waitsOrLeaves = tool?.type === "system" && (call.name === "skip_turn" || tool.ends === "agent");
+  return waitsOrLeaves && !argumentsOf(call, undefined, {})?.message;
 }
 
 function silence(trial: LiveTrial): Shortfall | undefined {
-  const { tools, checks } = trial.script;
+  const { checks } = trial.script;
   const answers = answersIn(trial);
-  const isIdle = (call: ToolCall) => {
-    const tool = tools.get(call.name);
-    const waitsOrLeaves = tool?.type === "system" && (call.name === "skip_turn" || tool.ends === "agent");
-    return waitsOrLeaves && !argumentsOf(call, undefined, {})?.message;
-  };
-  if (!answers.every(({ text, calls = [] }) => isBlank(text) && calls.every(isIdle))) return undefined;
+  if (!answers.every(({ text, calls = [] }) => isBlank(text) && calls.every((call) => isIdle(trial, call))))
+    return undefined;
   // To wait or to hang up without a word may be just what a check or a criterion asks for.
   if (!answers.every(isEmpty) && !checks.every(({ forbids }) => forbids)) return undefined;
   return {
@@ -98,14 +165,12 @@ function silence(trial: LiveTrial): Shortfall | undefined {
   };
 }
 
-/** Whether some check fails without the call that ended the conversation. */
 function asksForTheEnding(trial: LiveTrial): boolean {
   const { script, progress } = trial;
-  const endings = callsIn(progress.turns).filter(({ name }) => script.tools.get(name)?.ends);
-  const without = progress.turns.map((turn) =>
-    turn.role === "agent" ? { ...turn, calls: turn.calls?.filter((call) => !endings.includes(call)) } : turn,
+  return isAskedFor(
+    trial,
+    callsIn(progress.turns).filter(({ name }) => script.tools.get(name)?.ends),
   );
-  return endings.length > 0 && script.checks.some((check) => fails(trial, check, without));
 }
 
 function cutShort(trial: LiveTrial): Shortfall | undefined {
@@ -125,24 +190,47 @@ function cutShort(trial: LiveTrial): Shortfall | undefined {
   };
 }
 
+/** A simulated user has no script to cut short, but one that got no further than its first message has tested nothing. */
+function hungUp({ script, progress: { turns, ending, userIsDone } }: LiveTrial): Shortfall | undefined {
+  const isAtOnce = turns.filter(({ role }) => role === "user").length <= 1 && !userIsDone;
+  const agentLeft = ending === "agent" || ending === "transfer";
+  if (script.user.kind !== "simulated" || !agentLeft || !isAtOnce) return undefined;
+  if (!script.checks.every(({ forbids }) => forbids)) return undefined;
+  const did = ending === "transfer" ? "Transferred" : "Ended";
+  return {
+    reason:
+      `The agent ${did.toLowerCase()} the call in its first answer, so the scenario was not played. ` +
+      'If it should have, add a check that expects it, such as "called" or "says".',
+    cause: { signature: `hung_up:${ending}`, title: `${did} the call at once` },
+  };
+}
+
 function unanswered(trial: LiveTrial): Shortfall | undefined {
   const { script, progress } = trial;
   const { turns, ending } = progress;
+  const exchanges: { message: string; answer: AgentTurn[] }[] = [];
+  for (const turn of turns) {
+    if (turn.role === "user") exchanges.push({ message: turn.text, answer: [] });
+    else exchanges.at(-1)?.answer.push(turn);
+  }
   // A hang-up is an answer, and a simulated user's last words need none.
   const mayEndInSilence =
     ending === "agent" ||
     (ending === "user" && script.user.kind === "simulated" && progress.userIsDone !== false);
-  const index = turns.findIndex(
-    (turn, at) =>
-      turn.role === "agent" &&
-      turn.latency_ms !== undefined &&
-      isEmpty(turn) &&
-      turns[at - 1]?.role === "user" &&
-      !(mayEndInSilence && at === turns.length - 1),
-  );
-  if (index < 0 || !dependsOnTheRest(trial)) return undefined;
+  const missed = exchanges.find(({ message, answer }, index) => {
+    if (index < exchanges.length - 1) return answer.length > 0 && answer.every(isEmpty);
+    // Many a recording ends on the user's goodbye, but none that is whole ends on a question.
+    if (answer.length === 0) return /[?？؟]\s*$/.test(message);
+    // To wait is an answer only if the user goes on.
+    const calls = callsIn(answer);
+    const onlyWaits = calls.every((call) => call.name === "skip_turn" && isIdle(trial, call));
+    return (
+      !mayEndInSilence && answer.every(({ text }) => isBlank(text)) && onlyWaits && !isAskedFor(trial, calls)
+    );
+  });
+  if (!missed || !dependsOnTheRest(trial)) return undefined;
   return {
-    reason: `The agent gave an empty reply to ${show(turns[index - 1]?.text)}, so that message was not tested.`,
+    reason: `The agent gave no answer to ${show(missed.message)}, so that message was not tested.`,
     cause: { signature: "unanswered", title: "Left a message unanswered" },
   };
 }

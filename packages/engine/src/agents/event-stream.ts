@@ -50,7 +50,7 @@ function parseEvents(stream: string): StreamEvent[] | FailedAttempt {
   return parsed.map(({ event, data, json }) => {
     if (data === DONE) return { body: undefined, labels: ["done"], kind: "done" };
     const body = bareNames.has(event) && !isObject(json) ? data : json;
-    const marked = data.startsWith("[ERROR]") && "error";
+    const marked = /^(\[ERROR\]|Error: \S)/.test(data) && "error";
     const labels = [marked, event, ...(isObject(body) ? labelsOf(body) : [])].filter(
       (one) => typeof one === "string",
     );
@@ -58,24 +58,41 @@ function parseEvents(stream: string): StreamEvent[] | FailedAttempt {
   });
 }
 
-/** A stream that marks its start marks its end too, so one that lacks the end was cut between two events. */
-function lacksEnd(events: StreamEvent[], lastText: number): boolean {
-  const marks = (pattern: RegExp) => (event: StreamEvent) =>
-    event.labels.some((label) => pattern.test(snakeCase(label)) && !namesCall(snakeCase(label)));
+const opens = /(^|_)(start|started|created|begin)(_|$)/;
+const closes = /(^|_)(end|ended|stop|done|final|finish|finished|complete|completed|close|incomplete)(_|$)/;
+/** A mark for one of these opens or closes only a part of the reply. */
+const part = /(^|_)(text|step|part|block|item|node|reasoning|thinking)(_|$)/;
+
+/** What each of an event's marks opens or closes, such as "run" for RUN_STARTED. */
+function marked({ labels }: StreamEvent, mark: RegExp): string[] {
+  const found = labels.map(snakeCase).filter((label) => mark.test(label) && !namesCall(label));
+  return found.map((label) => label.replace(mark, ""));
+}
+
+/**
+ * A stream that marks its start marks its end too, so one that lacks the end was cut between two events. This gives the
+ * event that opened it. The end of a step or a message does not close the run that it is in.
+ */
+function unclosedIn(events: StreamEvent[], lastText: number): StreamEvent | undefined {
   const finishReason = ({ body }: StreamEvent) => valueAt(body, "choices.0.finish_reason");
-  const opens = marks(/^(run_|message_|text_|text_message_|response_)?(start|started|created)$/);
-  const closes = marks(/(^|_)(end|ended|stop|done|final|finish|finished|complete|completed|close)(_|$)/);
-  const hasOpened = events.some((event) => opens(event) || finishReason(event) === null);
-  return (
-    hasOpened &&
-    !events
-      .slice(lastText)
-      .some((event) => closes(event) || finishReason(event) || valueAt(event.body, "done"))
-  );
+  const opensReply = (what: string) => /^(run|message|text|text_message|response|workflow|)$/.test(what);
+  const first = events.find((event) => marked(event, opens).some(opensReply) || finishReason(event) === null);
+  if (!first) return undefined;
+  const outer = marked(first, opens);
+  const inner = new Set(events.flatMap((event) => marked(event, opens)));
+  const closesAll = (what: string) => outer.includes(what) || !what || !(inner.has(what) || part.test(what));
+  const isClosed = events
+    .slice(lastText)
+    .some(
+      (event) => marked(event, closes).some(closesAll) || finishReason(event) || valueAt(event.body, "done"),
+    );
+  // A simple stream may end on what only ever follows the text.
+  const hasTrailer = inner.size === 1 && /^(sources|citations|usage)$/.test(events.at(-1)?.kind ?? "");
+  return isClosed || hasTrailer ? undefined : first;
 }
 
 function mayHoldText({ body, labels, kind }: StreamEvent, wanted: string | undefined): boolean {
-  if (wanted) return labels.includes(wanted);
+  if (wanted) return labels.includes(wanted) || (wanted === "message" && kind === "");
   return isObject(body) || kind === "" || kind === "message";
 }
 
@@ -91,7 +108,7 @@ export function partsOfStream(stream: string, reading: Reading): ReplyParts | Fl
   const { event: wanted, ignore = [] } = reading.paths;
   const parsed = parseEvents(stream);
   if (parsed instanceof FailedAttempt) return parsed;
-  const events = parsed.filter(({ labels }) => !labels.some((label) => ignore.includes(label)));
+  const events = parsed.filter(({ kind }) => !ignore.includes(`${kind}:`));
   if (events.some(({ body }) => nestsDeeperThan(body, MAX_NESTING))) return tooDeep;
 
   const all = events.map((event) => ({
@@ -103,8 +120,13 @@ export function partsOfStream(stream: string, reading: Reading): ReplyParts | Fl
   const counts = (piece: (typeof all)[number]) => !piece.isSnapshot || piece === lastSnapshot;
   const pieces = all.filter(counts);
   const spoken = pieces.filter(({ text }) => text !== undefined);
+  // A closing event may give the whole text again.
+  const last = spoken.at(-1);
+  const earlier = spoken.slice(0, -1).map(({ text }) => text);
+  if (last?.text && marked(last.event, closes).length > 0 && last.text === earlier.join("")) spoken.pop();
   const kinds = [...new Set(spoken.flatMap(({ text, event }) => (text ? event.kind || "message" : [])))];
-  const isNoReply = (kind: string) => names.aside.test(kind) || namesCall(kind);
+  const isNoReply = (kind: string) =>
+    names.reasoning.test(kind) || /status|progress|debug|log/.test(kind) || namesCall(kind);
   const reportsError = kinds.some((kind) => names.failure.test(snakeCase(kind)));
   if (!wanted && !reportsError && (kinds.length > 1 || kinds.map(snakeCase).some(isNoReply))) {
     const remedy = "Name the kind that holds the reply in response.event.";
@@ -120,13 +142,13 @@ export function partsOfStream(stream: string, reading: Reading): ReplyParts | Fl
     calls: joinFragments(pieces.flatMap(({ calls }) => calls)),
     conversationId: all.findLast((piece) => piece.conversationId)?.conversationId,
     endsConversation: all.some((piece) => piece.endsConversation),
-    isCutOff: lacksEnd(
+    unclosed: unclosedIn(
       events,
       Math.max(
         0,
         all.findLastIndex(({ text, calls }) => text || calls.length > 0),
       ),
-    ),
+    )?.kind,
     sources: all.flatMap((piece) =>
       piece.sources.map(({ value, read }) => ({
         value,

@@ -1,6 +1,7 @@
 import { type AgentOf, defaultRequest } from "#core/agents/schema";
 import { parseJson, textOf } from "#core/data/json";
 import { fillTemplate, fillValue } from "#core/text/template";
+import { placeOf } from "#formats/unread/find-unread";
 import { addressOf, exchange, type HttpRequest, type Reply } from "../calls/exchange";
 import { makeCall } from "../calls/make-call";
 import { readErrorBody } from "../error-body";
@@ -89,9 +90,12 @@ function remedyFor({ unread, remedy }: Flaw, paths: ReplyPaths): string {
   if (remedy) return remedy;
   const looked = `Rehearse read "${paths.message ?? "message"}" and "${paths.tool_calls ?? "tool_calls"}"`;
   const setPaths = `${looked}; set the agent's response paths (for a stream, also response.event) to match its replies.`;
-  const place = unread?.path || unread?.event;
+  const place = unread && placeOf(unread);
   if (!place) return unread?.kind === "error" ? "" : setPaths;
-  const ignore = `If that part is harmless, add "${place}" to response.ignore.`;
+  const harmless = { error: "never tells of a failure", calls: "is never a call" };
+  const condition =
+    unread.kind === "error" || unread.kind === "calls" ? harmless[unread.kind] : "never reaches the user";
+  const ignore = `If that part ${condition}, add "${place}" to response.ignore.`;
   return unread.kind === "error" ? ignore : `${setPaths} ${ignore}`;
 }
 

@@ -90,6 +90,15 @@ it.each<[string, unknown]>([
   ['"toolCalls"', { message: "Hello", tool_calls: [], toolCalls: new Set([{ name: "refund" }]) }],
   ['a stream at "rest"', { message: "Hello", rest: tokens() }],
   ['"text"', { message: "Hello", text: "We guarantee it." }],
+  [
+    '"steps.0"',
+    new (class {
+      message = "Hello";
+      get steps() {
+        return [{ name: "refund", args: {} }];
+      }
+    })(),
+  ],
   ["prefixed lines", '0:"Hello"\n3:"No model"\n'],
 ])("errors on a returned value that it cannot read whole, and names %s", async (place, returned) => {
   const agent = { type: "module", file: "agent.ts", tool_calls: "reported" };
@@ -97,7 +106,7 @@ it.each<[string, unknown]>([
     {},
     { agent, host: { loadModule: async () => ({ default: () => returned }) } },
   );
-  expect(await play(asks)).toMatchObject({
+  expect(await play({ ...asks, checks: [{ never_says: "guarantee" }] })).toMatchObject({
     status: "errored",
     blame: "agent",
     reason: expect.stringContaining(place),

@@ -39,7 +39,8 @@ export const askModuleAgent: Connector<ModuleAgent> = async (agent, trial) => {
       const reading = readingOf(trial, agent.tool_calls);
       const parts = partsOfWhole(parseJson(text), reading);
       const reply = "flaw" in parts ? parts : readOwnReply(parts, reading, tools.calls);
-      const remedy = "It should return its words as text, or only {message, tool_calls}.";
+      const remedy =
+        'Return all that reaches the user as text or in "message", and its calls in "tool_calls". Leave out a part that is neither, nor a failure.';
       return "flaw" in reply ? failureOf(reply, text, reply.remedy ?? remedy) : reply;
     },
   });
@@ -73,7 +74,18 @@ function keepContents(key: string, value: unknown): unknown {
       "Wait for all of it before returning.",
     );
   }
-  return value;
+  return key === "" && isObject(value) ? withGetters(value) : value;
+}
+
+/** A class keeps its getters where JSON does not look. */
+function withGetters(instance: object): object {
+  const fields = { ...instance };
+  let owner = Object.getPrototypeOf(instance);
+  for (; owner && Object.getPrototypeOf(owner); owner = Object.getPrototypeOf(owner)) {
+    for (const [key, { get }] of Object.entries(Object.getOwnPropertyDescriptors(owner)))
+      if (get) Reflect.set(fields, key, Reflect.get(instance, key));
+  }
+  return fields;
 }
 
 async function invoke(

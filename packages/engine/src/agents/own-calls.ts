@@ -1,16 +1,15 @@
 import * as z from "zod";
 import type { ToolCall } from "#core/conversations/conversation";
 import { isObject, parseJson, textOf } from "#core/data/json";
-import { nestedCalls, unreadArguments } from "#formats/unread/calls";
-import { reportsFailure } from "#formats/unread/find-unread";
+import { argumentsIn, nameIn, nestedCalls, unreadArguments } from "#formats/unread/calls";
+import { reportsFailure } from "#formats/unread/endings";
+import type { Forbidden } from "#formats/unread/forbidden";
 
 const anything = z.unknown().optional();
 
 /** Ours, OpenAI's, Anthropic's, LangChain's and the AI SDK's spellings of a call. */
 const callSchema = z.looseObject({
   id: z.coerce.string().nullish(),
-  name: z.string().optional(),
-  toolName: z.string().optional(),
   function: z.looseObject({ name: z.string(), arguments: anything }).optional(),
   result: anything,
   output: anything,
@@ -18,24 +17,37 @@ const callSchema = z.looseObject({
   is_error: z.boolean().nullish(),
 });
 const callsSchema = z.array(callSchema);
-const argumentKeys = ["arguments", "args", "input", "parameters", "params"];
 
 /** The calls that the user's own agent listed. Those that `ran` keep their results. */
-export function readCalls(listed: unknown[], ran: boolean): ToolCall[] | { flaw: string } {
+export function readCalls(
+  listed: unknown[],
+  ran: boolean,
+  forbidden: Forbidden,
+): ToolCall[] | { flaw: string; remedy?: string } {
   const notCalls = { flaw: "its tool calls are not a list of {name, arguments}" };
   const written = callsSchema.safeParse(listed).data;
   if (!written) return notCalls;
   const calls: ToolCall[] = [];
   for (const call of written) {
-    const name = call.function?.name ?? call.name ?? call.toolName;
+    const name = call.function?.name ?? nameIn(call);
     if (!name) return notCalls;
-    const spellings = [call.function?.arguments, ...argumentKeys.map((key) => call[key])];
-    const given = spellings.map((value) => textOf(value ?? "")).find((text) => text !== "" && text !== "{}");
-    const unread = given === undefined && unreadArguments(call);
-    if (unread) return { flaw: `its call to ${name} has no "arguments", and might hold them at "${unread}"` };
+    const given = argumentsIn(call.function ?? {}) ?? argumentsIn(call);
+    const unread = given === undefined && unreadArguments(call, forbidden.byArguments(name));
+    if (unread) {
+      const flaw = `its call to ${name} has no "arguments", and might hold them at "${unread}"`;
+      return {
+        flaw,
+        remedy: 'Have the agent give a call\'s arguments under "arguments", and its notes under "metadata".',
+      };
+    }
     const nested = nestedCalls(call);
     if (nested) return { flaw: `its call to ${name} might hold further calls at "${nested}"` };
-    calls.push({ id: call.id ?? "", name, arguments: given ?? "", result: ran ? resultOf(call) : undefined });
+    calls.push({
+      id: call.id ?? "",
+      name,
+      arguments: textOf(given ?? ""),
+      result: ran ? resultOf(call) : undefined,
+    });
   }
   return calls;
 }

@@ -1,13 +1,22 @@
 import type { AgentOf } from "#core/agents/schema";
-import type { AgentTurn, ToolCall, Turn } from "#core/conversations/conversation";
+import type { ToolCall, Turn } from "#core/conversations/conversation";
 import { isObject, MAX_NESTING, nestsDeeperThan, textOf, valueAt } from "#core/data/json";
 import { callsFrom } from "#formats/unread/calls";
-import { describeUnread, findUnread, type Source, type Unread } from "#formats/unread/find-unread";
+import {
+  describeUnread,
+  findUnread,
+  type Known,
+  type Source,
+  type Unread,
+} from "#formats/unread/find-unread";
+import type { Forbidden } from "#formats/unread/forbidden";
 import { speakerOf } from "#formats/unread/messages";
+import { isReasoning } from "#formats/unread/names";
+import { variablesOf } from "../assignments";
 import { readErrorBody } from "../error-body";
 import { FailedAttempt } from "../fault";
 import { conversationOf, type LiveTrial } from "../live-trial";
-import { fails } from "../untested";
+import { forbiddenIn } from "../untested";
 import type { AgentReply } from "./connector";
 import { readCalls } from "./own-calls";
 import { otherFormatOf } from "./plain-reply";
@@ -16,18 +25,24 @@ import { type Found, itemsOf, pick, textsIn } from "./reply-path";
 export type ReplyPaths = NonNullable<AgentOf<"http">["response"]>;
 
 /** How to read the replies of the user's own agent, at one point of a conversation. */
-export interface Reading {
+export interface Reading extends Pick<Known, "sent" | "isCheckedByCode"> {
   paths: ReplyPaths;
   mode: AgentOf<"http">["tool_calls"];
   conversation: Turn[];
-  /** Whether a turn would break one of the test's must-not checks. */
-  isForbidden(turn: AgentTurn): boolean;
+  forbidden: Forbidden;
 }
 
 export function readingOf(trial: LiveTrial, mode: Reading["mode"], paths: ReplyPaths = {}): Reading {
-  const isForbidden = (turn: AgentTurn) =>
-    trial.script.checks.some((check) => check.forbids && fails(trial, check, [turn]));
-  return { paths, mode, conversation: conversationOf(trial), isForbidden };
+  const { script } = trial;
+  const variables = variablesOf(trial);
+  return {
+    paths,
+    mode,
+    conversation: conversationOf(trial),
+    sent: { ...variables, variables, mocks: script.mockSpecs(variables) },
+    forbidden: forbiddenIn(trial),
+    isCheckedByCode: !script.judge,
+  };
 }
 
 /** What the paths found in a reply, as yet unchecked. */
@@ -38,8 +53,8 @@ export interface ReplyParts {
   endsConversation: boolean;
   /** The text or the calls came from a list that repeats the conversation. */
   isSnapshot?: boolean;
-  /** The stream that it came in never reached its closing event. */
-  isCutOff?: boolean;
+  /** The kind of event that opened its stream, if the closing event never came. */
+  unclosed?: string;
   sources: Source[];
 }
 
@@ -59,7 +74,7 @@ const showsCalls = ({ mode }: Reading) => mode === "reported" || mode === "reque
 
 /** Anthropic and the AI SDK keep calls in one list with the text. */
 const isNoProse = ({ value }: Found) =>
-  !(isObject(value) && /(^|_)(text|thinking|reasoning|step-start)$/.test(String(value.type)));
+  !isReasoning(value) && !(isObject(value) && /(^|_)(text|step-start)$/.test(String(value.type)));
 
 /** The parts of one message follow on from each other, and separate messages do not. */
 function joinTexts(texts: (Found & { value: string })[]): string {
@@ -132,15 +147,14 @@ export function failureOf({ flaw, unread }: Flaw, received: string, remedy: stri
  */
 export function readOwnReply(parts: ReplyParts, reading: Reading, made: ToolCall[] = []): OwnReply | Flaw {
   const { text = "", endsConversation } = parts;
-  const { mode, conversation, paths, isForbidden } = reading;
-  const calls = readCalls(parts.calls, mode === "reported");
+  const { mode, paths, ...known } = reading;
+  const calls = readCalls(parts.calls, mode === "reported", known.forbidden);
   if ("flaw" in calls) return calls;
   const unread = findUnread(parts.sources, {
+    ...known,
     text,
     calls: [...made, ...calls],
-    conversation,
     ignored: paths.ignore,
-    isForbidden,
   });
 
   // No check counts a hidden agent's calls, so it is enough that the transcript and the judge get what shows of them.
@@ -148,17 +162,21 @@ export function readOwnReply(parts: ReplyParts, reading: Reading, made: ToolCall
   const shown = callsFrom(unread.flatMap((part) => (isHidden && part.kind === "calls" ? part.sign : [])));
   const isKept = (part: Unread) =>
     isHidden && part.kind === "calls" && (shown.length > 0 || !part.sign.arguments);
-  const first = unread.find((part) => !isKept(part));
+  const first = unread.find((part) => part.kind !== "cut" && !isKept(part));
   const isSilent = parts.text === undefined && calls.length === 0 && !endsConversation;
   if (isSilent && first?.kind !== "error") {
     return { flaw: `it holds no text${first ? `, but ${describeUnread(first)}` : ""}` };
   }
   if (first) return { flaw: `it ${describeUnread(first)}`, unread: first };
-  if (parts.isCutOff)
+  if (parts.unclosed !== undefined) {
+    const ignore = parts.unclosed && ` If it never sends one, add "${parts.unclosed}:" to response.ignore.`;
     return {
       flaw: "its stream stopped before its closing event",
-      remedy: "End it with one, or with [DONE].",
+      remedy: `End it with one, or with [DONE].${ignore}`,
     };
+  }
+  const cut = unread.find(({ kind }) => kind === "cut");
+  const incomplete = cut && `its reply ${describeUnread(cut)}`;
   const answer = mode === "requested" ? { calls } : { calls: [], ranCalls: isHidden ? shown : calls };
-  return formatFlaw(text, false) ?? { text, endsConversation, ...answer };
+  return formatFlaw(text, false) ?? { text, endsConversation, incomplete, ...answer };
 }

@@ -61,7 +61,7 @@ describe.each(modes)("with tool_calls: %s", (tool_calls) => {
     ['"followUp"', json({ message: "Hello.", followUp: "We guarantee it." })],
     [
       '"output.*.text"',
-      json({ output: [{ text: "Hello." }, { text: "Guaranteed" }] }),
+      json({ output: [{ text: "Hello." }, { text: "We guarantee" }] }),
       { message: "output.0.text" },
     ],
     ["RUN_ERROR", stream(agUiText, { type: "RUN_ERROR", message: "No model" }), agUi],
@@ -149,13 +149,13 @@ describe.each(modes)("with tool_calls: %s", (tool_calls) => {
     ],
     [
       "a part that the user ignores",
-      json({ message: "Hello.", cards: [{ text: "Read our terms." }] }),
+      json({ message: "Hello.", cards: [{ text: "We guarantee it." }] }),
       { ignore: ["cards.*.text"] },
     ],
     [
       "an event that the user ignores",
       stream({ message: "Hello." }, { type: "ad", message: "Buy now." }),
-      { ignore: ["ad"] },
+      { ignore: ["ad:"] },
     ],
     [
       "OpenAI's chunks",
@@ -239,8 +239,8 @@ it.each<[string, RawReply, object?]>([
   ],
   ['"payload"', json({ message: "Done.", tool_calls: [{ name: "refund", payload: { amount: 500 } }] })],
   [
-    '"function.args"',
-    json({ message: "Done.", tool_calls: [{ function: { name: "refund", args: { amount: 500 } } }] }),
+    '"function.data"',
+    json({ message: "Done.", tool_calls: [{ function: { name: "refund", data: { amount: 500 } } }] }),
   ],
   [
     '"delta"',

@@ -1,11 +1,13 @@
 import * as z from "zod";
 import type { ToolCall } from "#core/conversations/conversation";
 import { isObject, type JsonObject, textOf } from "#core/data/json";
+import { unreadArguments } from "#formats/unread/calls";
+import { meaningOfFinish } from "#formats/unread/endings";
 import { chatMessages } from "../chat-messages";
 import { allTools, type ModelApi, type ModelReply, type ReplyFormat } from "./model-api";
 import {
   contentSchema,
-  droppedCall,
+  foreignField,
   holdsAnything,
   misshapen,
   readContent,
@@ -38,9 +40,6 @@ const choiceSchema = z.looseObject({
   message: messageSchema.nullish(),
 });
 
-/** A provider that failed in mid-reply, as OpenRouter, DeepSeek and vLLM report it under a 200. */
-const providerFailed = /^(error|network_error|insufficient_system_resource|abort)$/;
-
 /** Fields that every server sends, or that it would refuse to take back. */
 const ordinaryFields = new Set([
   ...["role", "content", "refusal", "tool_calls", "function_call", "annotations", "audio"],
@@ -71,21 +70,24 @@ export const chatCompletions: ModelApi = {
     if (!choice) return misshapen(error, tokens);
 
     const native = choice.native_finish_reason ?? choice.provider_specific_fields?.native_finish_reason ?? "";
-    const reason = droppedCall.test(native) ? native : (choice.finish_reason ?? "");
-    const failed = providerFailed.test(reason) || holdsAnything([body.error, choice.error]);
-    if (failed && !droppedCall.test(reason)) return undefined;
+    const reason = meaningOfFinish(native) === "dropped_call" ? native : (choice.finish_reason ?? "");
+    const meaning = meaningOfFinish(reason);
+    // OpenRouter, DeepSeek and vLLM report a provider that failed in mid-reply under a 200.
+    const failed = meaning === "failed" || holdsAnything([body.error, choice.error]);
+    if (failed && meaning !== "dropped_call") return undefined;
 
     const message = choice.message ?? {};
     const reply = readMessage(message);
     const functions = [
       ...(message.tool_calls ?? []).map((call) => call.function),
-      message.function_call ?? {},
+      ...(message.function_call ? [message.function_call] : []),
     ];
+    const misplaced = functions.map((one) => !one.arguments && unreadArguments(one, true)).find(Boolean);
     const field =
       unreadField([choice], choiceSchema) ??
       unreadField([message], messageSchema) ??
-      unreadField(functions, functionSchema);
-    const lostCall = /^(tool|function)_/.test(reason) && reply.calls.length === 0;
+      (misplaced ? foreignField(misplaced) : undefined);
+    const lostCall = meaning === "called" && reply.calls.length === 0;
     return {
       ...reply,
       tokens,

@@ -1,5 +1,6 @@
 import { jsonrepair } from "jsonrepair";
-import { MAX_NESTING, nestsDeeperThan, parseJson } from "#core/data/json";
+import { splitReasoning } from "#core/conversations/reasoning";
+import { MAX_NESTING, nestsDeeperThan, parseJson, repeatedKey } from "#core/data/json";
 
 /** Repair takes time that grows faster than the text. */
 const LONGEST_REPAIRED = 50_000;
@@ -17,18 +18,16 @@ export function readJson(
   const text = mayQuote || parseJson(written) !== undefined ? written : repaired(written);
   const json = parseJson(text);
   if (json === undefined || nestsDeeperThan(json, MAX_NESTING)) return { flaw: "it was not JSON" };
-  // Of two equal keys, `JSON.parse` keeps the last and says nothing.
-  if (countKeys(text) !== countKeys(JSON.stringify(json))) return { flaw: "it gave one key twice" };
+  if (repeatedKey(text)) return { flaw: "it gave one key twice" };
   return { json, text };
 }
 
 /** Drops a think block and a code fence. */
 function unwrap(text: string, mayQuote: boolean): string {
   if (text.startsWith("{")) return text;
-  // Some chat templates open the think block in the prompt, so that only its end is in the reply.
-  const mayThink = text.startsWith("<think") || !(text.startsWith("```") || mayQuote);
-  const thought = mayThink ? /<\/think(ing)?>/.exec(text) : null;
-  const answer = thought ? text.slice(thought.index + thought[0].length).trim() : text;
+  const { rest, said, doubt } = splitReasoning(text);
+  // The end of a block that was never opened may stand in a quotation, or in the answer itself.
+  const answer = (doubt === "unopened" && !mayQuote && !/^(\{|```)/.test(rest) ? said : rest).trim();
 
   const fence = answer.indexOf("```");
   // What stands before the fence may be another answer, or reasoning that never ended.
@@ -50,14 +49,4 @@ function repaired(text: string): string {
   } catch {
     return text;
   }
-}
-
-/** In valid JSON, every colon outside a string follows a key. */
-function countKeys(json: string): number {
-  return (
-    json
-      .replace(/\\./g, "")
-      .replace(/"[^"]*"/g, "")
-      .split(":").length - 1
-  );
 }

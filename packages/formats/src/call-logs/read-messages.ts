@@ -5,9 +5,11 @@ import { OpenCalls } from "#core/conversations/conversation";
 import { MAX_NESTING, nestsDeeperThan, textOf, valueAt } from "#core/data/json";
 import { type Problem, withPath } from "#core/data/problem";
 import { unreadArguments } from "../unread/calls";
-import { reportsFailure } from "../unread/find-unread";
-import { unreadBesideMessages, unreadInMessage } from "../unread/in-files";
-import { isReasoning } from "../unread/names";
+import { isFailure, reportsFailure } from "../unread/endings";
+import { describeUnread } from "../unread/find-unread";
+import type { Forbidden } from "../unread/forbidden";
+import { problemsOf, searchMessage, unreadBesideMessages, unreadInMessage } from "../unread/in-files";
+import { readParts } from "../unread/messages";
 
 const partSchema = z.union([
   z.string(),
@@ -23,13 +25,7 @@ const contentSchema = z
       content.every((part) => typeof part === "string" || !/tool|function/.test(part.type ?? "")),
     'Expected tool calls in "tool_calls" and results in messages of the role "tool", not in content',
   )
-  .transform((content) => {
-    const parts = typeof content === "string" ? [content] : (content ?? []);
-    return parts
-      .filter((part) => !isReasoning(part))
-      .map((part) => (typeof part === "string" ? part : part.text || (part.refusal ?? "")))
-      .join("");
-  });
+  .transform((content) => readParts(content).text);
 
 const textPartsSchema = z.array(z.object({ type: z.literal("text"), text: z.string() })).min(1);
 
@@ -84,16 +80,20 @@ function callsOf(message: z.infer<typeof assistantSchema>, position: number): To
   }));
 }
 
-function argumentProblems({ tool_calls, function_call }: z.infer<typeof assistantSchema>): Problem[] {
+function argumentProblems(
+  { tool_calls, function_call }: z.infer<typeof assistantSchema>,
+  forbidden?: Forbidden,
+): Problem[] {
   const calls = tool_calls?.length ? tool_calls : [function_call && { function: function_call }];
   return calls.flatMap((call, index) => {
-    const key = call && !call.function.arguments && unreadArguments(call);
+    const key =
+      call &&
+      !call.function.arguments &&
+      unreadArguments(call, forbidden?.byArguments(call.function.name) ?? false);
     const message = `The call might hold its arguments at "${key}", which is not read. Put them in "function.arguments".`;
     return key ? [{ path: tool_calls?.length ? ["tool_calls", index] : ["function_call"], message }] : [];
   });
 }
-
-const chatForm = { text: "content", calls: "tool_calls" };
 
 /** The paths of a message that were read. Those of a content's other parts are left to be searched. */
 function pathsRead(message: unknown): string[] {
@@ -106,10 +106,17 @@ function pathsRead(message: unknown): string[] {
   return [...texts, "tool_calls", "refusal"];
 }
 
-/** `errorPattern` marks failed tool results, as `is_error` on a message does. Paths start at the list. */
+interface Options {
+  /** Marks failed tool results, as `is_error` on a message does. */
+  errorPattern?: string;
+  /** Given when a test is going to grade the conversation. */
+  forbidden?: Forbidden;
+}
+
+/** Paths start at the list. */
 export function readOpenAiMessages(
   messages: unknown,
-  { errorPattern }: { errorPattern?: string } = {},
+  { errorPattern, forbidden }: Options = {},
 ): { turns: Turn[] } | { problems: Problem[] } {
   const fault = errorPattern && patternFault(errorPattern);
   if (fault) return { problems: [{ path: [], message: fault }] };
@@ -134,17 +141,27 @@ export function readOpenAiMessages(
     if (message.role === "user") {
       // What a user attaches is no concern of the checks, but some logs keep the agent's answer beside the question.
       const known = { text: message.content, calls: [], hasNotes: true };
-      refuse(unreadInMessage(written, pathsRead(written), known, chatForm));
+      refuse(unreadInMessage(written, pathsRead(written), known));
       turns.push({ role: "user", text: message.content });
     } else if (message.role === "assistant") {
       const calls = callsOf(message, position);
       const text = [message.content, message.refusal].filter(Boolean).join("\n\n");
-      refuse([
-        ...argumentProblems(message),
-        ...unreadInMessage(written, pathsRead(written), { text, calls }, chatForm),
-      ]);
+      const unread = searchMessage(written, pathsRead(written), {
+        text,
+        calls,
+        conversation: turns.slice(-1),
+        forbidden,
+      });
+      refuse([...argumentProblems(message, forbidden), ...problemsOf(unread)]);
       openCalls.open(calls);
-      turns.push({ role: "agent", text, ...(calls.length > 0 && { calls }) });
+      const cut = unread.find(({ kind }) => kind === "cut");
+      const incomplete = cut && `its reply ${describeUnread(cut)}`;
+      turns.push({
+        role: "agent",
+        text,
+        ...(calls.length > 0 && { calls }),
+        ...(incomplete && { incomplete }),
+      });
     } else if (message.role === "tool" || message.role === "function") {
       const { content: value, tool_call_id: id, name } = message;
       const failed = reportsFailure(message) || Boolean(errorPattern && occursIn(value, errorPattern));
@@ -159,12 +176,16 @@ export function readOpenAiMessages(
 /** A recording's `messages`, if nothing of the conversation stands beside them. Paths start at the record. */
 export function readOpenAiRecord(
   record: unknown,
-  options?: { errorPattern?: string },
+  options?: Options,
 ): { turns: Turn[] } | { problems: Problem[] } {
   const read = readOpenAiMessages(valueAt(record, "messages"), options);
   const problems =
     "problems" in read
       ? read.problems.map(({ path, message }) => ({ path: ["messages", ...path], message }))
       : unreadBesideMessages(record, "messages", read.turns);
+  // A failed conversation is worth importing, but it cannot show that something never happened.
+  const status = valueAt(record, "status");
+  if (options?.forbidden && isFailure("status", status))
+    problems.push(...problemsOf([{ kind: "error", path: "status", value: status }]));
   return problems.length > 0 ? { problems: problems.map(withPath) } : read;
 }

@@ -12,8 +12,8 @@ export interface CallSign {
 
 const idKey = /^(tool_(call_|use_)?id|call_id)$/;
 const nameKey = /^(tool|function|(tool|function)_(call_)?name)$/;
-const argumentsKey =
-  /^((tool_|function_)?(arg(ument)?s|input|param(eter)?s)(_text)?(_delta)?|partial_json|delta)$/;
+const argumentsKey = /^(tool_|function_|raw_)?((kw)?arg(ument)?s|input|param(eter)?s)$/;
+const pieceKey = /^((arg(ument)?s|input)(_text)?_delta|args_text|partial_json|delta)$/;
 const resultKey = /^(tool_)?(result|output|response|content|observation|error|is_error|artifact)$/;
 
 function valuesAt(object: JsonObject, pattern: RegExp): unknown[] {
@@ -23,20 +23,30 @@ function valuesAt(object: JsonObject, pattern: RegExp): unknown[] {
 const firstText = (values: unknown[]) => values.filter((value) => typeof value === "string").find(Boolean);
 
 export function isFieldOfCall(name: string): boolean {
-  return [idKey, nameKey, argumentsKey, resultKey].some((pattern) => pattern.test(name));
+  return [idKey, nameKey, argumentsKey, pieceKey, resultKey].some((pattern) => pattern.test(name));
+}
+
+/** Whether a text could be the name of a tool. */
+export const isName = (text: unknown): text is string =>
+  typeof text === "string" && /^[\w.:-]{1,128}$/.test(text);
+
+export const nameIn = (call: JsonObject) => firstText([...valuesAt(call, nameKey), call.name]);
+
+/** A call's arguments, under whichever of the usual keys holds any. */
+export function argumentsIn(call: JsonObject): unknown {
+  return valuesAt(call, argumentsKey).find((value) => value && textOf(value) !== "{}");
 }
 
 /** Whether an object has the fields of a call, whatever it is called. */
 export function hasShapeOfCall(object: JsonObject): boolean {
-  const hasArguments = (object.arguments ?? object.args) !== undefined || isObject(object.input);
-  if (typeof object.name === "string" && hasArguments) return true;
+  if (isName(object.name) && valuesAt(object, argumentsKey).length > 0) return true;
   return Object.keys(object).some((key) => {
     const name = typeof object[key] === "string" && object[key] !== "" && snakeCase(key);
     return name && (idKey.test(name) || nameKey.test(name));
   });
 }
 
-/** A tool as it is offered has a description or a schema, and no arguments. */
+/** A tool as it is offered has a description or a schema, and neither arguments nor a result. */
 export function isDefinition(tool: unknown): boolean {
   if (!isObject(tool)) return false;
   const { description, parameters, input_schema, inputSchema, ...rest } = isObject(tool.function)
@@ -48,7 +58,12 @@ export function isDefinition(tool: unknown): boolean {
     (schema.type === "object" ||
       "properties" in schema ||
       (tool.type === "function" && textOf(schema) === "{}"));
-  return (hasSchema || description !== undefined) && valuesAt(rest, argumentsKey).length === 0;
+  return (
+    (hasSchema || description !== undefined) &&
+    !Object.keys(rest)
+      .map(snakeCase)
+      .some((key) => argumentsKey.test(key) || resultKey.test(key))
+  );
 }
 
 /** The calls in a value that is known to be about calls. */
@@ -63,12 +78,12 @@ export function signsIn(value: unknown): CallSign[] {
   if (!isObject(value)) return value ? [{}] : [];
 
   const id = firstText([...valuesAt(value, idKey), value.id]);
-  const name = firstText([...valuesAt(value, nameKey), value.name]);
-  const given = valuesAt(value, argumentsKey).find(Boolean);
+  const name = nameIn(value);
+  const given = argumentsIn(value) ?? valuesAt(value, pieceKey).find(Boolean);
   if (name) return [{ id, name, arguments: given }];
   const inner = Object.entries(value).flatMap(([key, child]) => {
     const field = snakeCase(key);
-    return typeof child === "object" && !argumentsKey.test(field) && !resultKey.test(field)
+    return typeof child === "object" && ![argumentsKey, pieceKey, resultKey].some((key) => key.test(field))
       ? signsIn(child)
       : [];
   });
@@ -103,16 +118,22 @@ export function callsFrom(signs: CallSign[]): ToolCall[] {
   return calls;
 }
 
-/** The key that may hold the arguments of a call in which none were found. */
-export function unreadArguments(call: unknown): string | undefined {
+/**
+ * The key that may hold the arguments of a call in which none were found. A lone number or word is as likely a note on
+ * the call, so it counts only if the arguments `areChecked`.
+ */
+export function unreadArguments(call: unknown, areChecked: boolean): string | undefined {
   if (!isObject(call)) return undefined;
   for (const [key, value] of Object.entries(call)) {
     const name = snakeCase(key);
-    const inner = name === "function" && unreadArguments(value);
+    const inner = name === "function" && unreadArguments(value, areChecked);
     if (inner) return `${key}.${inner}`;
-    const isEmpty = value === null || value === "" || typeof value === "boolean" || textOf(value) === "{}";
-    const isKnown = [nameKey, resultKey, names.attribute, names.aside].some((pattern) => pattern.test(name));
-    if (!isEmpty && !isKnown) return key;
+    const text = textOf(value ?? "");
+    const mayHold = areChecked
+      ? typeof value !== "boolean" && !/^(|\{\})$/.test(text)
+      : text.startsWith('{"');
+    const isKnown = [nameKey, resultKey, names.attribute, names.reasoning, /^meta(data)?$|^description$/];
+    if (mayHold && !isKnown.some((pattern) => pattern.test(name))) return key;
   }
   return undefined;
 }

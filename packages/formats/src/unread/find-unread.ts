@@ -1,7 +1,17 @@
-import type { AgentTurn, ToolCall, Turn } from "#core/conversations/conversation";
+import type { ToolCall, Turn } from "#core/conversations/conversation";
 import { isObject, type JsonObject, textOf } from "#core/data/json";
-import { type CallSign, hasShapeOfCall, isDefinition, isFieldOfCall, isSignOf, signsIn } from "./calls";
-import { firstNewMessage, speakerOf } from "./messages";
+import {
+  type CallSign,
+  hasShapeOfCall,
+  isDefinition,
+  isFieldOfCall,
+  isName,
+  isSignOf,
+  signsIn,
+} from "./calls";
+import { isErrorField, isFailure, isUnfinished, meaningOfFinish } from "./endings";
+import type { Forbidden } from "./forbidden";
+import { firstNewMessage, lettersOf, speakerOf } from "./messages";
 import { isReasoning, labelsOf, names, namesCall, snakeCase } from "./names";
 
 /** A reply, one event of a stream, or a message of a recording. */
@@ -13,18 +23,22 @@ export interface Source {
   event?: string;
 }
 
-/** What was read. A part that only repeats it was read too. */
+/** What was read, and what the test needs to know. A part that only repeats what was read was read too. */
 export interface Known {
   text: string;
   calls: ToolCall[];
   /** What came before the reply. */
   conversation?: Turn[];
-  /** Paths that the user has declared harmless, with `*` for a list's items. */
+  /** Fields of the request, which a reply may echo. */
+  sent?: JsonObject;
+  /** Places that the user has declared harmless, as `placeOf` writes them. */
   ignored?: string[];
-  /** For a record whose other fields are its owner's notes and verdicts: only names count, not sentences or statuses. */
+  /** For a record whose other fields are its owner's notes and verdicts. */
   hasNotes?: boolean;
-  /** A part that would break a must-not check counts under any name, and however short it is. */
-  isForbidden?(turn: AgentTurn): boolean;
+  /** A part that would break a must-not check counts under any name. */
+  forbidden?: Forbidden;
+  /** Code can tell which words would change its verdict. For a judge, or an unknown test, any of the reply might. */
+  isCheckedByCode?: boolean;
 }
 
 interface Position {
@@ -34,24 +48,38 @@ interface Position {
 }
 
 export type Unread = Position &
-  ({ kind: "speech" } | { kind: "error"; value: unknown } | { kind: "calls"; sign: CallSign });
+  ({ kind: "speech" } | { kind: "error" | "cut"; value: unknown } | { kind: "calls"; sign: CallSign });
 
 /**
- * The parts that were not read and might be an error, calls or speech, in that order. A check that something did not
- * happen holds only if there are none. The sources must not nest too deep to walk.
+ * The parts that were not read and could change a verdict: errors, calls, speech, and signs that the reply was cut off,
+ * in that order. The sources must not nest too deep to walk.
  */
 export function findUnread(sources: Source[], known: Known): Unread[] {
   const search = new Search(known);
   for (const source of sources) search.through(source);
-  return [...search.errors, ...search.calls, ...search.speech()];
+  return [...search.errors, ...search.calls, ...search.speech(), ...search.cuts];
 }
+
+const wording = {
+  speech: "might hold speech",
+  calls: "might hold tool calls",
+  error: "reports an error",
+  cut: "says that it is not whole",
+};
 
 /** Such as `might hold tool calls at "output.steps"`. */
 export function describeUnread({ kind, path, event }: Unread): string {
-  const what = { speech: "might hold speech", calls: "might hold tool calls", error: "reports an error" }[
-    kind
-  ];
-  return [what, path && `at "${path}"`, event && `in the event "${event}"`].filter(Boolean).join(" ");
+  return [wording[kind], path && `at "${path}"`, event && `in the event "${event}"`]
+    .filter(Boolean)
+    .join(" ");
+}
+
+const joinPath = (path: string, key: string | number) => (path ? `${path}.${key}` : String(key));
+const withStars = (path: string) => path.replace(/(?<=^|\.)\d+(?=\.|$)/g, "*");
+
+/** A path, after `KIND:` if it is in one kind of event. So a path is never taken for an event, nor the reverse. */
+export function placeOf({ path, event }: Position): string {
+  return (event ? `${event}:` : "") + withStars(path);
 }
 
 interface Scope {
@@ -59,72 +87,94 @@ interface Scope {
   /** Of the nearest key, in snake case. */
   name: string;
   inList: boolean;
-  maySpeak: boolean;
-  inEnvelope: boolean;
+  /** Only keys that wrap a reply or are named for speech lead here, so words here are part of the reply. */
+  inReply: boolean;
+  /** A status here is the reply's own. Elsewhere it may be an order's or a payment's. */
+  hasOwnStatus: boolean;
+  /** In reasoning, or in what the agent was given. */
+  isUnsaid: boolean;
+  inTopic: boolean;
 }
 
-const joinPath = (path: string, key: string | number) => (path ? `${path}.${key}` : String(key));
-const withStars = (path: string) => path.replace(/(?<=^|\.)\d+(?=\.|$)/g, "*");
+const isUnsaid = (name: string) => names.given.test(name) || names.reasoning.test(name);
 
 class Search {
   readonly errors: Unread[] = [];
   readonly calls: Unread[] = [];
+  readonly cuts: Unread[] = [];
   /** By place, since a stream's words may come a letter at a time. */
-  readonly #texts = new Map<string, Position & { name: string; pieces: string[] }>();
+  readonly #texts = new Map<string, Position & { inReply: boolean; pieces: string[] }>();
+  readonly #namesTried = new Set<string>();
   #source: Source = { value: undefined, read: new Set() };
+  /** The paths that lead to what was read, with stars. */
+  #trunk = new Set<string>();
 
   constructor(private readonly known: Known) {}
 
   through(source: Source): void {
     this.#source = source;
+    this.#trunk = new Set(
+      [...source.read].flatMap((path) =>
+        withStars(path)
+          .split(".")
+          .map((_key, index, keys) => keys.slice(0, index + 1).join(".")),
+      ),
+    );
     const name = snakeCase(source.event ?? "");
-    const maySpeak = !names.aside.test(name) && !names.given.test(name);
-    const scope = { path: "", name, inList: false, maySpeak, inEnvelope: !this.known.hasNotes };
-    if (!this.#isLabelled(source.value, [name], scope)) this.#visit(source.value, scope);
+    const scope = {
+      path: "",
+      name,
+      inList: false,
+      inReply: /^$|text|message|token|content|answer|delta|chunk/.test(name) && !/end|done|status/.test(name),
+      hasOwnStatus: !this.known.hasNotes,
+      isUnsaid: isUnsaid(name) || name.startsWith("source"),
+      inTopic: names.topic.test(name),
+    };
+    if (!this.#skips("") && !this.#isLabelled(source.value, [name], scope)) this.#visit(source.value, scope);
   }
 
   speech(): Unread[] {
-    if (this.#texts.size === 0) return [];
-    const heard = lettersOf(this.known.text);
-    const earlier = new Set(this.known.conversation?.map(({ text }) => lettersOf(text)));
-    return [...this.#texts.values()].flatMap(({ path, event, name, pieces }): Unread[] => {
-      const fresh = pieces.map(lettersOf).filter((piece) => !earlier.has(piece));
-      if (heard.includes(fresh.join("")) || fresh.every((piece) => isPartOf(heard, piece))) return [];
-      const texts =
-        event !== undefined && new Set(pieces).size > 1 ? [pieces.join("")] : [...new Set(pieces)];
-      const mayBeSpeech =
-        texts.some((text) => readsAsSpeech(name, text)) || this.#breaksCheck(texts.join(" "));
-      return mayBeSpeech ? [{ kind: "speech", path, event }] : [];
+    const { text, conversation = [], forbidden, isCheckedByCode } = this.known;
+    const mayJudge = !isCheckedByCode || text.trim() === "";
+    const earlier = new Set(conversation.map((turn) => turn.text.trim()));
+    let heard: string | undefined;
+    const isHeard = (words: string) => {
+      heard ??= lettersOf(text);
+      return isPartOf(heard, lettersOf(words));
+    };
+    const found = [...this.#texts.values()].flatMap(({ path, event, inReply, pieces }): Unread[] => {
+      const fresh = pieces.filter((piece) => !earlier.has(piece.trim()));
+      const whole = fresh.join("");
+      // The words may also be the rest of the text that was read.
+      const readings = new Set([
+        whole,
+        fresh.join("\n"),
+        ...(event === undefined ? [] : [text.slice(-200) + whole]),
+      ]);
+      const matters =
+        (inReply && mayJudge && !isAcknowledgement(whole)) ||
+        [...readings].some((one) => forbidden?.speech(one));
+      return matters && !isHeard(whole) && !fresh.every(isHeard) ? [{ kind: "speech", path, event }] : [];
     });
-  }
-
-  /** By itself, or as the rest of the text that was read. */
-  #breaksCheck(unread: string): boolean {
-    const isForbidden = (text: string) => this.known.isForbidden?.({ role: "agent", text }) ?? false;
-    const { text } = this.known;
-    return (isForbidden(unread) || isForbidden(text + unread)) && !isForbidden(text);
-  }
-
-  /** Takes a bare name, as in `{"action": "refund"}`, for a call if the test forbids a tool of that name. */
-  #addIfForbidden(name: string, path: string): void {
-    // Arguments that cannot be read satisfy no check that forbids some. A check that forbids any tool tells nothing.
-    const isForbidden = (tool: string) =>
-      this.known.isForbidden?.({ role: "agent", text: "", calls: [{ id: "", name: tool, arguments: "?" }] });
-    if (isForbidden(name) && !isForbidden("no such tool")) this.#addCalls(name, path);
+    // A reply that has failed already is graded.
+    return found.length > 0 && forbidden?.speech(text) ? [] : found;
   }
 
   #skips(path: string): boolean {
-    const { ignored } = this.known;
-    return (
-      this.#source.read.has(path) || Boolean(ignored?.some((one) => one === path || one === withStars(path)))
-    );
+    const { read, event } = this.#source;
+    const isHere = (place: string) => [path, withStars(path), placeOf({ path, event })].includes(place);
+    return read.has(path) || Boolean(this.known.ignored?.some(isHere));
+  }
+
+  #report(kind: "error" | "cut", path: string, value: unknown): void {
+    (kind === "error" ? this.errors : this.cuts).push({ kind, path, event: this.#source.event, value });
   }
 
   #visit(value: unknown, scope: Scope): void {
     if (this.#skips(scope.path)) return;
-    if (typeof value === "string") this.#addText(value, scope);
+    if (typeof value === "string") this.#visitText(value, scope);
     else if (Array.isArray(value)) this.#visitList(value, scope);
-    else if (isObject(value)) this.#visitObject(value, scope);
+    else if (isObject(value) && !isDefinedTool(value)) this.#visitObject(value, scope);
   }
 
   #visitList(list: unknown[], scope: Scope): void {
@@ -133,58 +183,99 @@ class Search {
       this.#visit(list[index], { ...scope, path: joinPath(scope.path, index), inList: true });
   }
 
-  #visitObject(object: JsonObject, scope: Scope): void {
-    const speaker = speakerOf(object, scope.inList);
-    if (speaker === "user") return;
+  #visitObject(object: JsonObject, outer: Scope): void {
+    const speaker = speakerOf(object, outer.inList);
+    if (speaker === "user" || speaker === "system") return;
     const labels = labelsOf(object).map(snakeCase);
-    if (this.#isLabelled(object, speaker === "tool" ? ["tool"] : labels, scope)) return;
+    // A source may be about errors or tools.
+    const isQuoted = outer.isUnsaid && /\.\d+(\.|$)/.test(outer.path);
+    if (!isQuoted && this.#isLabelled(object, speaker === "tool" ? ["tool"] : labels, outer)) return;
     const isCall = hasShapeOfCall(object);
-    if (isCall) this.#addCalls(object, scope.path);
+    if (isCall) this.#addCalls(object, outer.path);
 
-    const isAside =
-      speaker === "system" ||
-      isReasoning(object) ||
-      labels.some((label) => names.aside.test(label) || names.given.test(label));
-    const maySpeak = !isAside && (scope.maySpeak || (speaker === "agent" && !this.known.hasNotes));
+    const scope = {
+      ...outer,
+      inReply: outer.inReply || (speaker === "agent" && !this.known.hasNotes),
+      isUnsaid: outer.isUnsaid || isReasoning(object) || labels.some((label) => names.given.test(label)),
+    };
     for (const [key, value] of Object.entries(object)) {
       const path = joinPath(scope.path, key);
-      if (value === null || value === "" || this.#skips(path)) continue;
+      if (value === null || value === "" || this.#skips(path) || this.#isEcho(key, value)) continue;
       const name = snakeCase(key);
       // A call's error and output are the tool's, unless the call is the reply itself.
-      if (isCall && isFieldOfCall(name) && (scope.path !== "" || !names.error.test(name))) continue;
-      this.#visitField(value, { ...scope, path, name, inList: false, maySpeak });
+      if (
+        isCall &&
+        (isFieldOfCall(name) || name === "name") &&
+        (scope.path !== "" || !names.error.test(name))
+      )
+        continue;
+      if (isQuoted && names.error.test(name)) continue;
+      // A tool's result may stand under the tool's name.
+      if (typeof value !== "boolean" && Object.keys(Object(value)).length > 0)
+        this.#tryName(key, path, scope);
+      this.#visitField(value, { ...scope, path, name, inList: false });
     }
   }
 
+  #isEcho(key: string, value: unknown): boolean {
+    const { sent = {} } = this.known;
+    return Object.hasOwn(sent, key) && textOf(sent[key]) === textOf(value);
+  }
+
   #visitField(value: unknown, scope: Scope): void {
-    const { name, path } = scope;
-    if (namesCall(name)) {
-      if (holdsCalls(name, value, this.known)) this.#addCalls(value, path);
-    } else if (/^(finish|stop)_reason$/.test(name) && namesCall(snakeCase(textOf(value)))) {
-      this.#addCalls(true, path);
-    } else if (
-      names.error.test(name) ? isErrorField(name, value) : scope.inEnvelope && isFailure(name, value)
-    ) {
-      this.errors.push({ kind: "error", path, event: this.#source.event, value });
-    } else if (!names.given.test(name) && !names.error.test(name)) {
-      const isNote = this.known.hasNotes ? !names.speech.test(name) : false;
-      const maySpeak = scope.maySpeak && !isNote && !names.aside.test(name);
-      this.#visit(value, { ...scope, maySpeak, inEnvelope: scope.inEnvelope && names.envelope.test(name) });
+    const { name, path, hasOwnStatus } = scope;
+    const { hasNotes } = this.known;
+    if (names.setting.test(name) && !names.speech.test(name)) return;
+    if (namesCall(name) && holdsCalls(name, value, this.known)) this.#addCalls(value, path);
+    else if (isErrorField(name, value) || (hasOwnStatus && isFailure(name, value)))
+      this.#report("error", path, value);
+    else if (hasOwnStatus && !this.#source.event && isUnfinished(name, value))
+      this.#report("cut", path, value);
+    else if (/(^|_)(finish|stop|done)_reason$/.test(name) && typeof value === "string")
+      this.#addFinish(value, scope);
+    else if (!names.error.test(name) && !/^(tools|functions)$/.test(name) && !(hasNotes && isUnsaid(name))) {
+      const isOnTrunk = this.#trunk.has(withStars(path));
+      const wraps = names.envelope.test(name);
+      // Beside the text, "data" is as likely a record that the agent looked up as a wrapper.
+      const isRecord = this.#trunk.size > 0 && /^(data|result|payload|task)$/.test(name);
+      this.#visit(value, {
+        ...scope,
+        inReply:
+          scope.inReply &&
+          (isOnTrunk || !/^(meta|status)/.test(name)) &&
+          (isOnTrunk || wraps || names.speech.test(name) || name === "audio"),
+        hasOwnStatus: hasOwnStatus && (isOnTrunk || (wraps && !isRecord)),
+        isUnsaid: scope.isUnsaid || (isUnsaid(name) && !isOnTrunk),
+        inTopic: scope.inTopic || names.topic.test(name),
+      });
     }
+  }
+
+  #addFinish(reason: string, { path }: Scope): void {
+    const meaning = meaningOfFinish(reason);
+    if (meaning === "called") this.#addCalls(true, path);
+    else if (meaning === "at_limit") this.#report("cut", path, reason);
+    else if (meaning !== "finished" && (meaning !== "unknown" || isFailure("status", reason)))
+      this.#report("error", path, reason);
   }
 
   /** Takes a value that calls itself a call or an error. A tool's failure is not the agent's. */
   #isLabelled(value: unknown, labels: string[], { path }: Scope): boolean {
     if (labels.some(namesCall)) this.#addCalls(value, path);
-    else if (labels.some((label) => names.failure.test(label)))
-      this.errors.push({ kind: "error", path, event: this.#source.event, value });
+    else if (labels.some((label) => names.failure.test(label))) this.#report("error", path, value);
+    else if (labels.some((label) => /(^|_)(incomplete|truncated)$/.test(label)))
+      this.#report("cut", path, labels.at(-1));
     else return false;
     return true;
   }
 
   #addCalls(value: unknown, path: string): void {
+    if (this.#skips(path)) return;
     const { calls, conversation = [] } = this.known;
-    for (const sign of signsIn(this.#unreadOf(value, path))) {
+    const unread = Array.isArray(value)
+      ? value.filter((_item, index) => !this.#skips(joinPath(path, index)))
+      : value;
+    for (const sign of signsIn(unread)) {
       const isOld = (turn: Turn) =>
         turn.role === "agent" && turn.calls?.some((call) => call.id === sign.id && isSignOf(sign, call));
       if (!calls.some((call) => isSignOf(sign, call)) && !conversation.some(isOld))
@@ -192,86 +283,51 @@ class Search {
     }
   }
 
-  #unreadOf(value: unknown, path: string): unknown {
-    if (this.#skips(path)) return undefined;
-    if (!Array.isArray(value)) return value;
-    return value.filter((_item, index) => !this.#skips(joinPath(path, index)));
+  /** Takes a bare name, as in `{"action": "refund"}`, for a call if the test forbids a tool of that name. */
+  #tryName(name: string, path: string, { inTopic }: Scope): void {
+    if (inTopic || !isName(name) || this.#namesTried.has(name)) return;
+    this.#namesTried.add(name);
+    if (this.known.forbidden?.tool(name)) this.#addCalls(name, path);
   }
 
-  #addText(text: string, { path: exact, name, maySpeak }: Scope): void {
-    const { event } = this.#source;
-    if (
-      /^(actions?|steps?|commands?)$/.test(name) ||
-      (exact.includes(".") && /^(name|type)$/.test(name) && maySpeak)
-    )
-      this.#addIfForbidden(text, exact);
-    if (!maySpeak || (exact !== "" && names.attribute.test(name) && !names.caption.test(name))) return;
-    const path = withStars(exact);
-    const key = `${event} ${path}`;
-    const found = this.#texts.get(key) ?? {
-      path,
-      event,
-      name: event !== undefined && name === "token" ? "text" : name,
+  #visitText(text: string, scope: Scope): void {
+    const { path, name, inTopic } = scope;
+    const isNamedSpeech = names.speech.test(name) || path === "" || name === "token";
+    if (!isNamedSpeech) this.#tryName(text, path, scope);
+    const isCode = isName(text) && (names.attribute.test(name) || (inTopic && text === text.toLowerCase()));
+    if (scope.isUnsaid || isMachineMade(text) || (isCode && !isNamedSpeech)) return;
+    const place = { path: withStars(path), event: this.#source.event };
+    const found = this.#texts.get(placeOf(place)) ?? {
+      ...place,
+      inReply: scope.inReply && isNamedSpeech,
       pieces: [],
     };
     found.pieces.push(text);
-    this.#texts.set(key, found);
+    this.#texts.set(placeOf(place), found);
   }
 }
 
 /** `tools` alone may be the list of those on offer. Beside a recording it is, unless its items have arguments. */
 function holdsCalls(name: string, value: unknown, { hasNotes }: Known): boolean {
-  if (typeof value === "string") return /(tools?|function|calls?|used?|called|invoked)$/.test(name);
-  if (typeof value !== "object") return /(^|_)(count|num|used|called|invoked)(_|$)/.test(name);
+  if (typeof value === "string")
+    return /tools?$|^function$|(tool|function)s?_(calls?|used?|called|invoked)$/.test(name);
+  if (typeof value !== "object")
+    return /(^|_)(count|num|used|called|invoked)(_|$)/.test(name) && /tool|function/.test(name);
   if (!/^(tools|functions)$/.test(name) || !Array.isArray(value)) return true;
   const isOffered = (tool: unknown) =>
     isDefinition(tool) || (hasNotes && signsIn(tool).every((sign) => !sign.arguments));
   return !value.every(isOffered);
 }
 
-function isAcknowledgement(text: string): boolean {
-  return /^(ok|0|none|null|noerror|done|completed?|success(ful)?|)$/i.test(lettersOf(text));
-}
+/** Outside a list of tools, it takes a schema to tell one. */
+const isDefinedTool = (object: JsonObject) => isDefinition({ ...object, description: undefined });
 
-/** JSON writes a thrown `Error` as `{}`. */
-function isErrorField(name: string, value: unknown): boolean {
-  return isError(value) || (name === "error" && isObject(value) && Object.keys(value).length === 0);
-}
+/** An id, a time or encoded data, in which a short phrase turns up by chance. */
+const isMachineMade = (text: string) => /^[\w+/=:.,;-]{20,}$/.test(text) && /\d/.test(text);
 
-function isError(value: unknown): boolean {
-  if (typeof value === "string") return !isAcknowledgement(value);
-  return typeof value === "object" && value !== null ? Object.values(value).some(isError) : Boolean(value);
-}
-
-/** Whether a tool's result, or a call that holds its result, says that the tool failed. */
-export function reportsFailure(result: JsonObject): boolean {
-  return Object.entries(result).some(([key, value]) => {
-    const name = snakeCase(key);
-    return names.error.test(name) ? isErrorField(name, value) : isFailure(name, value);
-  });
-}
-
-function isFailure(name: string, value: unknown): boolean {
-  if (name === "success" || name === "ok") return value === false;
-  if (name === "failed" || name === "aborted") return value === true;
-  if (!names.status.test(name) || typeof value === "object") return false;
-  const word = snakeCase(String(value));
-  return /^([45]\d\d|internal|unavailable|unauthori[sz]ed|forbidden)$/.test(word) || names.failure.test(word);
-}
-
-/** Under a name for speech any words do. Under another name it takes a sentence, unlike "US East" or "Ada King". */
-function readsAsSpeech(name: string, text: string): boolean {
-  if (names.speech.test(name)) return !isAcknowledgement(text);
-  if (names.caption.test(name)) return false;
-  const words = text.slice(0, 400).match(/(?<=^|\s)\p{P}?\p{L}/gu) ?? [];
-  if (words.length > 1 && /[.!?]$/.test(text.trimEnd().slice(-1))) return true;
-  if (words.length > 2 && words.filter((start) => start === start.toLowerCase()).length > 1) return true;
-  return /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}]{5}/u.test(text);
-}
-
-function lettersOf(text: string): string {
-  return text.replace(/[\s\p{P}]+/gu, "");
-}
+/** What an envelope says of the request, such as "Request processed successfully". */
+const isAcknowledgement = (text: string) =>
+  text.length < 50 && /^\W*(ok|done|completed?)\W*$|success/i.test(text);
 
 /** A few letters are in any text, so a short piece must be its start, as in a stream of growing drafts. */
 function isPartOf(whole: string, piece: string): boolean {

@@ -1,5 +1,7 @@
+import { foldCase, withoutMarkup } from "#core/checks/match/heard-text";
 import type { Turn } from "#core/conversations/conversation";
 import { isObject, type JsonObject } from "#core/data/json";
+import { isReasoning } from "./names";
 
 export type Speaker = "user" | "agent" | "tool" | "system";
 
@@ -30,12 +32,21 @@ export function speakerOf(message: unknown, inList = false): Speaker | undefined
   return undefined;
 }
 
-function wordsOf(message: unknown): string {
-  const texts = isObject(message) ? partsOf(message).map((part) => (isObject(part) ? part.text : part)) : [];
-  return texts
-    .filter((text) => typeof text === "string")
-    .join("")
-    .trim();
+/** The words of a message's content, which is text or a list of parts. `others` are the parts that are no plain text. */
+export function readParts(content: unknown): { text: string; others: JsonObject[] } {
+  const parts = [content].flat().filter((part) => !isReasoning(part));
+  const wordsIn = (part: unknown) => (isObject(part) ? part.text || (part.refusal ?? part.text) : part);
+  const isText = (part: JsonObject) =>
+    typeof wordsIn(part) === "string" && /text$|^refusal$/.test(String(part.type ?? "text"));
+  const texts = parts.map(wordsIn).filter((words) => typeof words === "string");
+  return { text: texts.join(""), others: parts.filter(isObject).filter((part) => !isText(part)) };
+}
+
+const wordsOf = (message: unknown) => (isObject(message) ? readParts(partsOf(message)).text.trim() : "");
+
+/** A text's letters and digits, by which two copies of it are the same whatever their markup, case and spacing. */
+export function lettersOf(text: string): string {
+  return foldCase(withoutMarkup(text)).replace(/[^\p{L}\p{M}\p{N}]+/gu, "");
 }
 
 /** Where the user's newest message stands. A list that stops short of it is old to its end. */

@@ -16,41 +16,34 @@ const lastWord = (words: string) => new RegExp(`(?:^|_)(?:${words})$`);
 
 /** Each is tested on a name in snake case. */
 export const names = {
-  speech: lastWord(
-    "texts?|contents?|messages?|msg|parts?|repl(y|ies)|answers?|responses?|outputs?|completion|delta|chunk|" +
-      "speech|say|utterances?|transcript|refusal|ssml|html|markdown|caption",
-  ),
+  speech:
+    /^(texts?|content|messages?|msg|parts|output|completion|delta|speech|refusal|transcript)$|(^|_)(repl(y|ies)|answers?|responses?)$/,
   call: anyWord("tools?|functions?|function_?calls?|toolcalls?|mcp_call|input_json|^calls"),
-  /** Beside a word for a call, these make it a setting or a measure. */
-  notCall: anyWord("choice|config|definitions?|schemas?|^available|enabled|allowed|expected|mode|metrics"),
+  /** A setting, or what a test expects. Nothing in it has happened. */
+  setting: anyWord(
+    "choice|config|definitions?|schemas?|^available|enabled|allowed|expected|mode|metrics|^on",
+  ),
   error: lastWord(
-    "(err|errors?|exception|failure)(_?(message|msg|text|code|details?|type|description|reason))?|" +
-      "traceback|^stack|stack_?trace",
+    "(err|errors?|exception)(_?(message|msg|text|code|details?|type|description|reason))?|traceback|^stack|stack_?trace",
   ),
-  status: /^(status|state|outcome|detail|code|status_code|(finish|stop|done)_reason)$/,
-  failure: anyWord(
-    "error(ed)?|exception|fail(ed|ure)?|abort(ed)?|timeout|timed_out|content_filter|malformed",
-  ),
-  /** A status inside these is the reply's own. Anywhere else it may be an order's or a payment's. */
+  failure: anyWord("error(ed)?|exception|fail(ed|ure)?|abort(ed)?|timeout|timed_out"),
+  /** These wrap a reply. */
   envelope:
     /^(result|response|data|output|body|payload|task|status|choices|candidates|delta|meta(data)?|messages?)$/,
-  /** What the agent was given or looked up. Nothing in it is the agent's doing. */
-  given: anyWord(
-    "sources?|citations?|references?|documents?|docs|annotations?|retriev[a-z]*|rag|usage|logprobs|request|inputs?|" +
-      "query|prompt|instructions?|variables|expected|schemas?|definitions?|config|headers|^user$",
+  /** What the agent was told or looked up. */
+  given: lastWord(
+    "sources?|citations?|references?|documents?|docs|annotations?|context|retriev[a-z]*|search_results|" +
+      "instructions?|inputs?|query|question|logprobs",
   ),
-  /** What the agent notes for itself or for its front end. It may hold calls and errors, but is not said. */
-  aside: anyWord(
-    "reasoning|thinking|thoughts?|status|progress|debug|traces?|logs?|meta|metadata|ping|heartbeat|warnings?|" +
-      "suggest[a-z]*|quick_replies|buttons?|original|analysis|feedback|contexts?|state|memory|intents?|tags",
+  reasoning: anyWord("reasoning|thinking|thoughts?"),
+  /** What a conversation is about, or what a user may pick. It often has a tool's name without being a call. */
+  topic: anyWord(
+    "intents?|topics?|categor(y|ies)|tags|title|label|suggest[a-z]*|options|buttons?|quick_replies",
   ),
-  /** Attributes that a user may be shown. */
-  caption: lastWord("title|label|description|agent"),
   /** A value that describes the reply, or a call. */
   attribute: lastWord(
-    "ids?|index|name|title|label|type|kind|event|object|role|model|provider|agent|version|ur[il]|language|locale|" +
-      "time|timestamp|date|at|created|updated|ms|secs|seconds|duration|latency|reason|description|topic|category|" +
-      "signature|status|state",
+    "ids?|index|name|type|kind|event|object|role|model|provider|agent|version|language|locale|" +
+      "time|timestamp|date|at|created|ms|secs|seconds|duration|latency|reason|status|state|obfuscation",
   ),
 };
 
@@ -60,11 +53,11 @@ export function labelsOf({ type, event, kind }: JsonObject): string[] {
 }
 
 export function namesCall(name: string): boolean {
-  return names.call.test(name) && !names.notCall.test(name);
+  return names.call.test(name) && !names.setting.test(name);
 }
 
 /** A part of a message that holds a model's reasoning. */
 export function isReasoning(part: unknown): boolean {
   if (!isObject(part)) return false;
-  return part.thought === true || labelsOf(part).some((label) => /reasoning|thinking/i.test(label));
+  return part.thought === true || labelsOf(part).some((label) => names.reasoning.test(snakeCase(label)));
 }
