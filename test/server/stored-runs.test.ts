@@ -62,7 +62,7 @@ beforeAll(async () => {
   const idIn = (output: string) => /run_\w+/.exec(output)?.[0] ?? "";
   ids.GOOD = idIn((await space.rehearse(["run", "--json", "good.json"])).stdout);
   ids.BAD = idIn((await space.rehearse(["run", "--model", "bad", "--server", server.url])).stdout);
-  const live = space.start(["run", "--model", "silent", "--server", server.url]);
+  const live = space.start(["run", "--model", "silent", "--repeat", "1", "--server", server.url]);
   ids.LIVE = await eventually(() => idIn(live.output()));
   await server.json(`PUT /v1/trials/${ids.GOOD}-2-0/mark`, { mark: "wrong", note: "Too curt." });
   return model.close;
@@ -75,11 +75,11 @@ const wordsOf = (line: string) =>
 describe("a command prints the same from a data directory and from its server", () => {
   it.concurrent.for<[line: string, code: number, shows: RegExp]>([
     ["runs --limit 2", 0, /unfinished[\s\S]*failed[\s\S]*Raise --limit/],
-    ["show", 0, /It has not finished\. Trials so far: 18 pending/],
+    ["show", 0, /It has not finished\. Trials so far: 3 pending/],
     ["show latest --all --json -", 0, /"verdict": "failed"[\s\S]*Next: rehearse show run_/],
     ["show GOOD --html -", 0, /^<!doctype html>/],
     ["show GOOD-2-0", 0, /marked wrong: Too curt/],
-    ["show BAD-1-0", 0, /rehearse pin run_/],
+    ["show BAD-1-0", 0, /a check failed here/],
     ["show GOOD-2-6", 2, /There is no trial/],
     ["show LIVE-0-0", 2, /has not finished/],
     ["show run_gone", 2, /There is no run.*`rehearse runs`/],

@@ -13,6 +13,16 @@ export interface CalibrationSources {
   marks?: AsyncIterable<MarkedTrial> | MarkedTrial[];
 }
 
+/** Labelled files may give several replies one id, and a plan's tests each need their own. */
+function withOwnIds(cases: Case[]): Case[] {
+  const seen = new Set<string>();
+  return cases.map((one, index) => {
+    const id = seen.has(one.id) ? `${one.id} (case ${index + 1})` : one.id;
+    seen.add(id);
+    return { ...one, id };
+  });
+}
+
 export async function prepareCalibration(
   { labelled, examplesOf: suite, marks = [] }: CalibrationSources,
   judge: ModelSettings | undefined,
@@ -28,7 +38,7 @@ export async function prepareCalibration(
   }
   if (!judge) throw refusal("invalid", "no_judge_to_calibrate", "There is no judge to calibrate.");
   return {
-    plan: planCalibration(cases, judge),
+    plan: planCalibration(withOwnIds(cases), judge),
     agent: { id: "calibration", name: "calibration" },
     origin: {},
   };

@@ -2,6 +2,7 @@ import { pMapIterable } from "p-map";
 import * as z from "zod";
 import { allOutcomes, statusAt } from "#core/results/outcomes";
 import type { TrialSummary } from "#core/results/report";
+import { trialStatusSchema } from "#core/results/trial";
 import type { PlannedTest } from "#core/runs/plan";
 import { type TrialKey, trialId } from "#core/runs/trial-id";
 import { typeOfTest } from "#core/tests/schema";
@@ -13,7 +14,7 @@ import type { Run } from "#pipeline/runs";
 import { badCursor, flagSchema, type Page, type Paging, pageOfList, pagingFields, takePage } from "../paging";
 import { notFound, refusal } from "../refusal";
 import { findRun, finishedReport } from "../runs/find-run";
-import { type RunTest, type RunTestPage, trialDetailSchema, trialStatusSchema } from "../schemas/runs";
+import { type RunTest, type RunTestPage, trialDetailSchema } from "../schemas/runs";
 import { getMark, markSchema } from "./marks";
 
 export const trialQuerySchema = z.object({
