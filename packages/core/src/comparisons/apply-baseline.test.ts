@@ -53,6 +53,30 @@ it("clears a stumble, and keeps the extra trials out of the test's figures", () 
   ]);
 });
 
+const oneIn = (n: number) => `${"f".repeat(n - 1)}p`.repeat(60);
+
+it.each([
+  [1, 33],
+  [20, 20],
+  [1, 6],
+])("at %i repeats, does not clear a fall from 1/1 to one pass in %i", (repeats, n) => {
+  const report = gate(many(6, "p"), [oneIn(n), ...many(5, "p")], planOf(6, repeats));
+  expect(report).toMatchObject({ verdict: "inconclusive", comparison: { obstacle: "unconfirmed_fall" } });
+  expect(notesOfFirst(report)).toEqual([expect.stringContaining("A baseline with more repeats")]);
+});
+
+it("confirms together the falls that none shows alone, and leaves a stumble out of it", () => {
+  const { verdict, tests } = gate(many(7, "p"), [...many(4, oneIn(10)), "fp", "p", "p"], planOf(7, 1));
+  expect(verdict).toBe("failed");
+  expect(tests.map((test) => test.verdict)).toEqual([...many(4, "failed"), ...many(3, "passed")]);
+});
+
+it("calls a fall from 1/1 to 1/20 inconclusive where no more can be played", () => {
+  const [before, after] = [many(9, "p"), [oneIn(20), ...many(8, "p")]];
+  const recorded: Plan = { ...planOf(9, 20), agent: { type: "recorded", file: "calls.jsonl" } };
+  expect(gate(before, after, recorded).comparison?.obstacle).toBe("unconfirmed_fall");
+});
+
 it("passes an unchanged run of any size, since it would have shown a collapse", () => {
   expect(gate(["p"], ["p"]).verdict).toBe("passed");
 });

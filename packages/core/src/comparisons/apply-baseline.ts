@@ -4,7 +4,8 @@ import { sumCounts } from "../results/outcomes";
 import type { Report, TestReport } from "../results/report";
 import { testFingerprint } from "../results/score-test";
 import type { Plan, PlannedTest } from "../runs/plan";
-import { mayBeFollowed } from "../statistics/follow-up";
+import type { Stratum } from "../statistics/exact-test";
+import { fellTogether, followUpRules } from "../statistics/follow-up";
 import type { Comparable } from "./comparable";
 import { compareRuns } from "./compare-runs";
 import { ALPHA, type Comparison, isChange, type TestComparison, verdictOfChange } from "./comparison";
@@ -34,15 +35,28 @@ export function planFollowUps(plan: Plan): Plan {
   const canPlayMore = ({ regrades }: PlannedTest) => agent.type !== "recorded" && !regrades;
   const samples = plan.tests.map((test, index) => {
     const { before, unpaired } = pairs[index] ?? {};
-    if (!before || unpaired || !mayBeFollowed(before) || !canPlayMore(test)) return undefined;
+    if (!before || unpaired || !canPlayMore(test)) return undefined;
     return { passed: before.passed, failed: before.failed };
   });
-  const level = ALPHA / samples.filter(Boolean).length;
-  const tests = plan.tests.map((test, index) => {
-    const before = samples[index];
-    return { ...test, follow_up: before && { before, level } };
-  });
-  return { ...plan, tests };
+  const rules = followUpRules(samples, ALPHA);
+  return { ...plan, tests: plan.tests.map((test, index) => ({ ...test, follow_up: rules[index] })) };
+}
+
+/** The tests that were followed up and still mostly fail are weighed together, which may confirm the fall of them all. */
+function confirmTogether(tests: TestReport[], planned: PlannedTest[]): TestReport[] {
+  const rules = new Map(planned.map(({ id, follow_up }) => [id, follow_up]));
+  const fallen = new Map<TestReport, Stratum>();
+  for (const test of tests) {
+    const before = rules.get(test.id)?.before;
+    const after = test.follow_up && sumCounts([test, test.follow_up]);
+    if (before && after && after.failed > after.passed) fallen.set(test, { before, after });
+  }
+  if (!fellTogether([...fallen.values()], tests.length, ALPHA)) return tests;
+  return tests.map((test) =>
+    test.follow_up && fallen.has(test)
+      ? { ...test, follow_up: { ...test.follow_up, result: "confirmed" } }
+      : test,
+  );
 }
 
 /** A test that could not be paired, or has no graded trial in the baseline, keeps the verdict of its own gate. */
@@ -63,14 +77,15 @@ function gateTest(test: TestReport, compared: TestComparison | undefined, { suit
 /** Adds the comparison to a report and, under the regression gate, lets it decide. */
 export function applyBaseline(report: Report, { baseline, tests: planned }: Plan): Report {
   if (!baseline) return report;
+  const weighed = confirmTogether(report.tests, planned);
   const followUps = planned.some(({ follow_up }) => follow_up)
-    ? new Map(report.tests.map(({ id, follow_up }) => [id, follow_up]))
+    ? new Map(weighed.map(({ id, follow_up }) => [id, follow_up]))
     : undefined;
   const comparison = compareRuns(baseline.report, report, followUps);
   if (!baseline.is_gate) return { ...report, comparison };
 
   const compared = new Map(comparison.tests.map((test) => [test.id, test]));
-  const tests = report.tests.map((test) => gateTest(test, compared.get(test.id), comparison));
+  const tests = weighed.map((test) => gateTest(test, compared.get(test.id), comparison));
   const ofSuite: Verdict[] =
     comparison.obstacle === "nothing_paired" ? [] : [verdictOfChange[comparison.verdict]];
   const verdict = worstVerdict([...tests.map((test) => test.verdict), ...ofSuite]);

@@ -1,17 +1,13 @@
 import * as z from "zod";
 import { groupBy } from "../data/group-by";
+import { latencySchema } from "../results/figures";
+import { countsSchema } from "../results/outcomes";
+import { usageSchema } from "../results/trial";
 import { stoppingRuleSchema } from "../runs/stopping";
 
 export const REPORT_FORMAT = 1;
 
 const count = z.int().min(0).max(1000);
-export const countsSchema = z.object({
-  passed: z.int(),
-  failed: z.int(),
-  errored: z.int(),
-  skipped: z.int(),
-});
-const tokens = z.object({ calls: z.number(), input: z.number(), output: z.number() });
 const model = z.object({ model: z.string(), params: z.record(z.string(), z.unknown()).optional() });
 
 const reportSchema = z.object({
@@ -32,8 +28,8 @@ const reportSchema = z.object({
       stopping: stoppingRuleSchema.optional(),
     })
     .default({}),
-  tokens: z.object({ agent: tokens, simulator: tokens, judge: tokens }).optional(),
-  latency_ms: z.object({ median: z.number(), p95: z.number() }).nullish(),
+  tokens: usageSchema.optional(),
+  latency_ms: latencySchema.optional(),
   clusters: z
     .array(
       z.object({ id: z.string(), title: z.string(), status: z.string(), trials: z.int(), tests: z.int() }),

@@ -1,3 +1,4 @@
+import type { FollowUpResult } from "../results/figures";
 import type { Counts } from "../results/outcomes";
 import {
   fisherDrop,
@@ -7,7 +8,7 @@ import {
   stratifiedDrop,
   taroneLevel,
 } from "../statistics/exact-test";
-import type { FollowUpResult } from "../statistics/follow-up";
+import { COLLAPSED_RATE } from "../statistics/follow-up";
 import { detectableDrop, repeatsToDetect } from "../statistics/power";
 import { ALPHA, type BlindSpot, type ChangeVerdict, type Comparison, type Obstacle } from "./comparison";
 
@@ -67,10 +68,10 @@ export interface Weighed extends Pick<Comparison, "verdict" | "obstacle"> {
   tests: ChangeVerdict[];
 }
 
-/** It always passed and now never does, or its follow-up did not finish. Either way it cannot be called unchanged. */
+/** It always passed and now hardly does, or its follow-up left that open. Either way it cannot be called unchanged. */
 function hasOpenFall({ before, after, followUp }: Paired): boolean {
   if (followUp) return followUp === "undecided";
-  return before.passed > 0 && before.failed === 0 && after.passed === 0 && after.failed > 0;
+  return before.passed > 0 && before.failed === 0 && after.passed < COLLAPSED_RATE * sizeOf(after);
 }
 
 /** `followsUp` says that the later run played a test further if it fell, so that it shows a collapse at any size. */

@@ -23,7 +23,7 @@ export const reversed = ({ before, after }: Stratum): Stratum => ({ before: afte
 
 const logFactorials = [0];
 
-function logChoose(total: number, chosen: number): number {
+export function logChoose(total: number, chosen: number): number {
   for (let next = logFactorials.length; next <= total; next++) {
     logFactorials.push((logFactorials[next - 1] ?? 0) + Math.log(next));
   }

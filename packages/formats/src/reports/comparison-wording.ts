@@ -67,7 +67,7 @@ const obstacles = {
   baseline_never_passed:
     "No compared test passed in the baseline, so nothing could have been shown to be worse.",
   unconfirmed_fall:
-    "A test looks to have collapsed, and too few of its trials were graded to confirm or clear that.",
+    "A test looks to have collapsed, and it has too few graded trials, now or in the baseline, to confirm or clear that.",
   nothing_passed: "No compared test passed in the later run.",
 };
 

@@ -1,6 +1,7 @@
 import { ownRateVerdict } from "#core/results/gate";
 import { totalOf } from "#core/results/outcomes";
 import type { Report, TestReport } from "#core/results/report";
+import { MOST_EXTRA_TRIALS } from "#core/statistics/follow-up";
 import { counted, grouped, percent } from "#core/text/wording";
 import { comparisonReason } from "./comparison-wording";
 import { score, tally, troubles } from "./wording";
@@ -72,7 +73,9 @@ export function followUpNote({ follow_up: extra, baseline }: TestReport): string
   if (!extra?.outcomes) return undefined;
   const { result, outcomes: _, ...counts } = extra;
   const fall = baseline ? `fall from ${score(baseline)}` : "fall";
-  return `Follow-up: in ${counted(totalOf(counts), "extra trial")} (${tally(counts)}), its ${fall} ${followUpEndings[result]}`;
+  const isBaselineTooSmall = result === "undecided" && counts.passed + counts.failed === MOST_EXTRA_TRIALS;
+  const remedy = isBaselineTooSmall ? ". A baseline with more repeats would settle it" : "";
+  return `Follow-up: in ${counted(totalOf(counts), "extra trial")} (${tally(counts)}), its ${fall} ${followUpEndings[result]}${remedy}`;
 }
 
 function regressionNote(test: TestReport): string | undefined {
