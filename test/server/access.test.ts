@@ -35,6 +35,8 @@ describe("the route table", () => {
     "POST /v1/convai/agent-testing/summaries",
     "POST /v1/agents/{id}/check",
     "POST /v1/compare",
+    "POST /v1/dependents",
+    "POST /v1/tests/bulk-read",
     "POST /v1/trials/{id}/pin",
   ];
 
@@ -62,6 +64,7 @@ describe("keys", () => {
     const { keys } = await server.json("GET /v1/keys");
     expect(keys).toContainEqual({
       id,
+      etag: expect.any(String),
       name: "test",
       access: "write",
       ends_with: key.slice(-4),

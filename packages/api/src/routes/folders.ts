@@ -1,32 +1,13 @@
 import * as z from "zod";
-import { counted } from "#core/text/wording";
-import { newId } from "#pipeline/ids";
-import type { Services } from "#pipeline/ports";
-import {
-  childrenByFolder,
-  contentsOf,
-  folderIn,
-  foldersAbove,
-  library,
-  parentNamed,
-  saveFolder,
-} from "#service/documents/library";
+import { createFolder, deleteFolder, writeFolder } from "#service/documents/edit-tests";
+import { getFolder } from "#service/documents/list-tests";
 import { flagSchema } from "#service/paging";
-import { refusal } from "#service/refusal";
+import { dependentsSchema } from "#service/schemas/dependents";
 import { nameSchema } from "#service/schemas/shared";
-import { type Folder, folderSchema } from "#service/schemas/tests";
+import { folderSchema } from "#service/schemas/tests";
 import { route } from "../route";
 
-async function viewFolder(services: Services, id: string): Promise<Folder> {
-  const entries = await library(services).catalog.read();
-  const folder = folderIn(entries, id);
-  return {
-    id,
-    name: folder.name,
-    folder_path: foldersAbove(entries, folder).map(({ id, name }) => ({ id, name })),
-    children_count: childrenByFolder(entries).get(id)?.length ?? 0,
-  };
-}
+const one = { response: folderSchema, etag: true };
 
 export const folderRoutes = [
   route(
@@ -34,47 +15,33 @@ export const folderRoutes = [
     {
       summary: "Make a folder",
       body: z.object({ name: nameSchema, parent_folder_id: z.string().nullish() }),
-      response: folderSchema,
+      ...one,
+      creates: true,
     },
-    async ({ context: { services }, body }) => {
-      const id = newId("tfld");
-      await saveFolder(services, id, body.name, parentNamed(body.parent_folder_id));
-      return viewFolder(services, id);
-    },
+    ({ context, body, idempotency }) => createFolder(context, body, idempotency),
   ),
 
   route(
     "GET /v1/convai/agent-testing/folders/{id}",
-    { summary: "Get a folder", response: folderSchema },
-    ({ context, params }) => viewFolder(context.services, params.id),
+    { summary: "Get a folder", ...one },
+    ({ context, params }) => getFolder(context.services, params.id),
   ),
 
   route(
     "PATCH /v1/convai/agent-testing/folders/{id}",
-    {
-      summary: "Rename a folder, or make it with this id",
-      body: z.object({ name: nameSchema }),
-      response: folderSchema,
-    },
-    async ({ context: { services }, params: { id }, body }) => {
-      await saveFolder(services, id, body.name);
-      return viewFolder(services, id);
-    },
+    { summary: "Rename a folder, or make it with this id", body: z.object({ name: nameSchema }), ...one },
+    ({ context, params, body, expected }) => writeFolder(context.services, params.id, body, expected),
   ),
 
   route(
     "DELETE /v1/convai/agent-testing/folders/{id}",
     {
-      summary: "Delete a folder, and with force all that it holds",
+      summary: "Delete a folder, and with force all that it holds. Its ETag covers its contents",
       query: z.object({ force: flagSchema.optional() }),
+      response: dependentsSchema,
+      etag: true,
     },
-    ({ context, params: { id }, query }) =>
-      library(context.services).remove((entries) => {
-        const { name } = folderIn(entries, id);
-        const contents = contentsOf(childrenByFolder(entries), id);
-        if (contents.length === 0 || query.force) return [id, ...contents.map((entry) => entry.id)];
-        const message = `The folder "${name}" holds ${counted(contents.length, "item")}. Pass force=true to delete all.`;
-        throw refusal("bad_request", "folder_not_empty", message);
-      }),
+    ({ context, params, query, expected }) =>
+      deleteFolder(context.services, params.id, query.force, expected),
   ),
 ];

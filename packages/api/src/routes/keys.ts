@@ -1,22 +1,13 @@
 import * as z from "zod";
-import {
-  CONFIGURED_KEY_ID,
-  createKey,
-  keyNameSchema,
-  keySchema,
-  listKeys,
-  revokeKey,
-} from "#service/access/keys";
-import { notFound, refusal } from "#service/refusal";
+import { issueKey, keyNameSchema, keySchema, listKeys, revokeKey, viewKey } from "#service/access/keys";
 import { keyringOf } from "../access/require-key";
 import { route } from "../route";
 
-// Parsing a key with its public schema leaves the hash out.
 export const keyRoutes = [
   route(
     "GET /v1/keys",
     { summary: "List keys", response: z.object({ keys: z.array(keySchema) }) },
-    async ({ context }) => ({ keys: z.array(keySchema).parse(await listKeys(keyringOf(context))) }),
+    async ({ context }) => ({ keys: (await listKeys(keyringOf(context))).map(viewKey) }),
   ),
 
   route(
@@ -25,18 +16,13 @@ export const keyRoutes = [
       summary: "Make a key, and show it this once",
       body: z.strictObject({ name: keyNameSchema, access: keySchema.shape.access }),
       response: keySchema.extend({ key: z.string() }),
+      creates: true,
+      etag: true,
     },
-    async ({ context, body }) => {
-      const { key, token } = await createKey(context.services.table, body);
-      return { ...keySchema.parse(key), key: token };
-    },
+    ({ context, body, idempotency }) => issueKey(context, body, idempotency),
   ),
 
-  route("DELETE /v1/keys/{id}", { summary: "Revoke a key" }, async ({ context, params: { id } }) => {
-    if (id === CONFIGURED_KEY_ID) {
-      const message = "This key comes from REHEARSE_API_KEY. Change or unset that to revoke it.";
-      throw refusal("conflict", "key_not_stored", message);
-    }
-    if (!(await revokeKey(context.services.table, id))) throw notFound("key", id);
-  }),
+  route("DELETE /v1/keys/{id}", { summary: "Revoke a key", etag: true }, ({ context, params, expected }) =>
+    revokeKey(context.services.table, params.id, expected),
+  ),
 ];

@@ -1,23 +1,38 @@
 import * as z from "zod";
-import type { Test } from "#core/tests/schema";
-import { newId } from "#pipeline/ids";
-import type { Context } from "#service/context";
-import { library, moveEntries, parentNamed, saveTest, typed } from "#service/documents/library";
-import { listTests, summariseTests, testQuerySchema } from "#service/documents/list-tests";
-import { notFound } from "#service/refusal";
-import { idSchema } from "#service/schemas/shared";
-import { storedTestSchema, testBodySchema, testPageSchema, testSummarySchema } from "#service/schemas/tests";
-import { refuseHostAccess } from "#service/secrets/refuse-host-access";
-import { SecretKeeper } from "#service/secrets/secret-keeper";
+import { findDependents, usedTypeSchema } from "#service/documents/dependents";
+import {
+  copyEntries,
+  createTest,
+  deleteEntries,
+  deleteTest,
+  moveEntries,
+  tagTests,
+  writeTest,
+} from "#service/documents/edit-tests";
+import {
+  getTest,
+  listTests,
+  readTests,
+  summariseTests,
+  testQuerySchema,
+} from "#service/documents/list-tests";
+import { pageFields, pagingFields } from "#service/paging";
+import { dependentsSchema } from "#service/schemas/dependents";
+import { idSchema, tagsSchema } from "#service/schemas/shared";
+import {
+  MAX_SELECTED,
+  selectionSchema,
+  storedTestSchema,
+  testBodySchema,
+  testPageSchema,
+  testSummarySchema,
+} from "#service/schemas/tests";
 import { route } from "../route";
 
-async function writeTest(context: Context, id: string, written: Test, options?: { adopts: boolean }) {
-  refuseHostAccess(written);
-  const keeper = new SecretKeeper(context);
-  const test = await keeper.fromTest(written);
-  await keeper.save();
-  return saveTest(context.services, id, test, options);
-}
+const writing = { body: testBodySchema, keepsUnknownKeys: true, etag: true };
+const idsSchema = z.array(idSchema).max(MAX_SELECTED);
+/** A misspelt `etags` would turn its guard off. */
+const strictSelection = z.strictObject(selectionSchema.shape);
 
 export const testRoutes = [
   route(
@@ -28,13 +43,8 @@ export const testRoutes = [
 
   route(
     "POST /v1/convai/agent-testing/create",
-    {
-      summary: "Make a test",
-      body: testBodySchema,
-      keepsUnknownKeys: true,
-      response: z.object({ id: z.string() }),
-    },
-    async ({ context, body }) => ({ id: (await writeTest(context, newId("test"), body)).id }),
+    { summary: "Make a test", ...writing, creates: true, response: z.object({ id: z.string() }) },
+    ({ context, body, idempotency }) => createTest(context, body, idempotency),
   ),
 
   route(
@@ -42,50 +52,101 @@ export const testRoutes = [
     {
       summary: "Summarise tests and folders by id, leaving out those that do not exist",
       access: "read",
-      body: z.object({ test_ids: z.array(idSchema).max(10_000) }),
+      body: z.object({ test_ids: idsSchema }),
       response: z.object({ tests: z.record(z.string(), testSummarySchema) }),
     },
     async ({ context, body }) => ({ tests: await summariseTests(context.services, body.test_ids) }),
   ),
 
   route(
+    "GET /v1/convai/agent-testing/{id}",
+    { summary: "Get a test", response: storedTestSchema, etag: true },
+    ({ context, params }) => getTest(context.services, params.id),
+  ),
+
+  route(
+    "PUT /v1/convai/agent-testing/{id}",
+    { summary: "Replace a test, or make it with this id", ...writing, response: storedTestSchema },
+    ({ context, params, body, expected }) => writeTest(context, params.id, body, expected),
+  ),
+
+  route(
+    "DELETE /v1/convai/agent-testing/{id}",
+    { summary: "Delete a test", response: dependentsSchema, etag: true },
+    ({ context, params, expected }) => deleteTest(context.services, params.id, expected),
+  ),
+
+  route(
     "POST /v1/convai/agent-testing/bulk-move",
     {
-      summary: "Move tests and folders",
-      body: z.object({ entity_ids: z.array(idSchema).min(1).max(10_000), move_to: z.string().nullish() }),
+      summary: "Move tests and folders, all or none",
+      body: selectionSchema.extend({ move_to: z.string().nullish() }),
       response: z.object({}),
     },
     async ({ context, body }) => {
-      await moveEntries(context.services, body.entity_ids, parentNamed(body.move_to));
+      await moveEntries(context.services, body, body.move_to);
       return {};
     },
   ),
 
   route(
-    "GET /v1/convai/agent-testing/{id}",
-    { summary: "Get a test", response: storedTestSchema },
-    async ({ context, params: { id } }) => {
-      const found = await library(context.services).get(id);
-      if (!found) throw notFound("test", id);
-      return { ...typed(found.document), id };
+    "POST /v1/tests/bulk-tag",
+    {
+      summary: "Add and remove tags on tests, and on the tests in folders, all or none",
+      body: strictSelection.extend({ add: tagsSchema.default([]), remove: tagsSchema.default([]) }),
+      response: z.object({ changed: z.int() }),
     },
+    async ({ context, body }) => ({ changed: await tagTests(context.services, body, body.add, body.remove) }),
   ),
 
   route(
-    "PUT /v1/convai/agent-testing/{id}",
+    "POST /v1/tests/bulk-copy",
     {
-      summary: "Replace a test, or make it with this id",
-      body: testBodySchema,
-      keepsUnknownKeys: true,
-      response: storedTestSchema,
+      summary: "Put a copy beside each of these tests and folders, all or none",
+      body: strictSelection,
+      response: z.object({ ids: z.array(z.string()) }),
+      creates: true,
     },
-    ({ context, params, body }) => writeTest(context, params.id, body, { adopts: true }),
+    async ({ context, body, idempotency }) => ({ ids: await copyEntries(context, body, idempotency) }),
   ),
 
-  route("DELETE /v1/convai/agent-testing/{id}", { summary: "Delete a test" }, ({ context, params: { id } }) =>
-    library(context.services).remove((entries) => {
-      if (!entries.get(id)?.document) throw notFound("test", id);
-      return [id];
+  route(
+    "POST /v1/tests/bulk-delete",
+    {
+      summary: "Delete tests and folders, all or none. A folder that holds anything needs its etag",
+      body: strictSelection,
+      response: dependentsSchema.extend({ deleted: z.array(z.string()) }),
+    },
+    ({ context, body }) => deleteEntries(context.services, body),
+  ),
+
+  route(
+    "POST /v1/tests/bulk-read",
+    {
+      summary: "Get tests, and the tests in folders, whole and newest first",
+      access: "read",
+      query: z.object(pagingFields(1000)),
+      body: strictSelection.pick({ entity_ids: true }),
+      response: z.object({
+        tests: z.array(
+          z.object({ test: storedTestSchema, folder_parent_id: z.string().nullable(), etag: z.string() }),
+        ),
+        ...pageFields,
+      }),
+    },
+    ({ context, query, body }) => readTests(context.services, body.entity_ids, query),
+  ),
+
+  route(
+    "POST /v1/dependents",
+    {
+      summary: "Tell what would miss these if they were deleted",
+      access: "read",
+      body: z.strictObject({ type: usedTypeSchema.describe("Folders count as tests"), ids: idsSchema }),
+      response: dependentsSchema,
+    },
+    async ({ context, body }) => ({
+      dependents: await findDependents(context.services, body.type, body.ids),
     }),
   ),
 ];

@@ -1,7 +1,10 @@
 import { hash, randomBytes } from "node:crypto";
 import * as z from "zod";
-import type { Key, Table } from "#pipeline/ports";
-import { readAll, recordsOf } from "#pipeline/records";
+import type { Table } from "#pipeline/ports";
+import type { Context } from "../context";
+import { defineRecords, type Expected } from "../documents/etags";
+import { createOnce, type Idempotency, secretBytes } from "../make-once";
+import { refusal } from "../refusal";
 
 export const keySchema = z
   .object({
@@ -11,6 +14,7 @@ export const keySchema = z
     created_at_unix_secs: z.int().optional(),
     /** The key's last characters, to tell which one a pipeline holds. */
     ends_with: z.string().optional(),
+    etag: z.string().optional(),
   })
   .meta({ id: "Key" });
 
@@ -24,9 +28,9 @@ export interface Keyring {
   configured?: string;
 }
 
-export const CONFIGURED_KEY_ID = "key_environment";
+const CONFIGURED_KEY_ID = "key_environment";
 
-const recordKey = (id: string): Key => ({ partition: "keys", sort: id });
+const keys = defineRecords<ApiKey>("key", "keys");
 
 /** Tokens are 256 random bits, so a fast hash is enough. */
 export const newToken = () => randomBytes(32).toString("base64url");
@@ -34,9 +38,13 @@ export const hashOf = (token: string) => hash("sha256", token);
 
 const idOf = (token: string) => `key_${hashOf(token).slice(0, 12)}`;
 
+type Details = Pick<ApiKey, "name" | "access">;
+
+/** Parsing a key with its public schema leaves the hash out. */
+export const viewKey = (key: ApiKey) => keySchema.parse(key);
+
 /** The token is returned here once, and stored nowhere. */
-export async function createKey(table: Table, details: Pick<ApiKey, "name" | "access">) {
-  const token = `rh_${newToken()}`;
+export async function createKey(table: Table, details: Details, token = `rh_${newToken()}`) {
   const key: ApiKey = {
     id: idOf(token),
     ...details,
@@ -44,12 +52,22 @@ export async function createKey(table: Table, details: Pick<ApiKey, "name" | "ac
     ends_with: token.slice(-4),
     hash: hashOf(token),
   };
-  await table.put({ ...recordKey(key.id), version: 1, data: key });
-  return { key, token };
+  return { key: await keys.add(table, key.id, key), token };
+}
+
+export async function issueKey(context: Context, details: Details, idempotency?: Idempotency) {
+  const { table } = context.services;
+  const tokenOf = (id: string) => `rh_${secretBytes(context, idempotency, id).toString("base64url")}`;
+  const { key, token } = await createOnce(context, idempotency, {
+    prefix: "key",
+    write: (id) => createKey(table, details, tokenOf(id)),
+    get: async (id) => ({ key: await keys.get(table, idOf(tokenOf(id))), token: tokenOf(id) }),
+  });
+  return { ...viewKey(key), key: token };
 }
 
 export async function getKey({ table, configured }: Keyring, id: string): Promise<ApiKey | undefined> {
-  if (id !== CONFIGURED_KEY_ID) return (await recordsOf<ApiKey>(table).get(recordKey(id)))?.data;
+  if (id !== CONFIGURED_KEY_ID) return keys.find(table, id);
   return configured ? { id, name: "REHEARSE_API_KEY", access: "write", hash: hashOf(configured) } : undefined;
 }
 
@@ -65,13 +83,13 @@ export async function findKey(keyring: Keyring, token: string): Promise<ApiKey |
 /** The configured key, and then the stored ones, oldest first. */
 export async function listKeys(keyring: Keyring): Promise<ApiKey[]> {
   const configured = await getKey(keyring, CONFIGURED_KEY_ID);
-  const keys = configured ? [configured] : [];
-  const stored = readAll(recordsOf<ApiKey>(keyring.table), { partition: recordKey("").partition });
-  for await (const { data } of stored) keys.push(data);
-  return keys.sort((a, b) => (a.created_at_unix_secs ?? 0) - (b.created_at_unix_secs ?? 0));
+  const all = [...(configured ? [configured] : []), ...(await keys.list(keyring.table))];
+  return all.sort((a, b) => (a.created_at_unix_secs ?? 0) - (b.created_at_unix_secs ?? 0));
 }
 
-/** False when no stored key has the id. Its dashboard sessions end with it. */
-export function revokeKey(table: Table, id: string): Promise<boolean> {
-  return table.delete(recordKey(id), { version: 1 });
+/** Its dashboard sessions end with it. */
+export async function revokeKey(table: Table, id: string, expected?: Expected): Promise<void> {
+  if (id !== CONFIGURED_KEY_ID) return keys.remove(table, id, expected);
+  const message = "This key comes from REHEARSE_API_KEY. Change or unset that to revoke it.";
+  throw refusal("conflict", "key_not_stored", message);
 }

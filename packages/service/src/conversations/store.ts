@@ -1,5 +1,7 @@
 import type { Key, Store } from "#pipeline/ports";
 import { readAll, recordsOf } from "#pipeline/records";
+import { type Expected, etagOfItem, refuseStale, Tagged } from "../documents/etags";
+import { notFound } from "../refusal";
 import { type ConversationSummary, type StoredConversation, summaryOf } from "./documents";
 
 /** Summaries are kept in the order in which the conversations started. */
@@ -10,9 +12,7 @@ const pointerKey = (id: string): Key => ({ partition: `conversation#${id}`, sort
 const blobKey = (position: string) => `conversations/${position}`;
 const stamp = (unixSeconds: number) => String(Math.floor(unixSeconds)).padStart(16, "0");
 
-async function positionOf({ table }: Store, id: string): Promise<string | undefined> {
-  return (await recordsOf<string>(table).get(pointerKey(id)))?.data;
-}
+const pointerOf = ({ table }: Store, id: string) => recordsOf<string>(table).get(pointerKey(id));
 
 async function removeAt({ table, blobs }: Store, position: string): Promise<void> {
   await table.delete({ partition: BY_START, sort: position });
@@ -27,30 +27,42 @@ const isOver = ({ status }: StoredConversation) => status === "done" || status =
  */
 export async function addConversation(store: Store, conversation: StoredConversation): Promise<boolean> {
   const { conversation_id: id, metadata } = conversation;
+  const replaced = await pointerOf(store, id);
   const earlier = await readConversation(store, id);
-  if (earlier && (isOver(earlier) || !isOver(conversation))) return false;
-  if (earlier) await deleteConversation(store, id);
+  if (earlier && (isOver(earlier.value) || !isOver(conversation))) return false;
   const position = `${stamp(metadata.start_time_unix_secs)}-${id}`;
   await store.blobs.put(blobKey(position), JSON.stringify(conversation));
   await store.table.put({ partition: BY_START, sort: position, version: 1, data: summaryOf(conversation) });
-  if (await store.table.put({ ...pointerKey(id), version: 1, data: position }, { version: 0 })) return true;
-  if ((await positionOf(store, id)) !== position) await removeAt(store, position);
+  if (replaced && replaced.data !== position) await removeAt(store, replaced.data);
+  const version = replaced?.version ?? 0;
+  if (await store.table.put({ ...pointerKey(id), version: version + 1, data: position }, { version }))
+    return true;
+  if ((await pointerOf(store, id))?.data !== position) await removeAt(store, position);
   return false;
 }
 
-export async function readConversation(store: Store, id: string): Promise<StoredConversation | undefined> {
-  const position = await positionOf(store, id);
-  const text = position && (await store.blobs.get(blobKey(position)));
-  return text ? JSON.parse(text) : undefined;
+export async function readConversation(
+  store: Store,
+  id: string,
+): Promise<Tagged<StoredConversation> | undefined> {
+  const pointer = await pointerOf(store, id);
+  const text = pointer && (await store.blobs.get(blobKey(pointer.data)));
+  return text ? new Tagged(JSON.parse(text), etagOfItem(pointer)) : undefined;
 }
 
-/** False when there was none. */
-export async function deleteConversation(store: Store, id: string): Promise<boolean> {
-  const position = await positionOf(store, id);
-  if (!position) return false;
-  await removeAt(store, position);
-  await store.table.delete(pointerKey(id));
-  return true;
+/** The pointer goes last, so a repeat finishes a deletion that was cut off. */
+export async function deleteConversation(store: Store, id: string, expected?: Expected): Promise<void> {
+  for (;;) {
+    const pointer = await pointerOf(store, id);
+    refuseStale(expected, pointer && etagOfItem(pointer), "conversation", id);
+    if (!pointer) throw notFound("conversation", id);
+    const { version } = pointer;
+    // This write settles a race with one that replaces the conversation.
+    if (!(await store.table.put({ ...pointer, version: version + 1 }, { version }))) continue;
+    await removeAt(store, pointer.data);
+    await store.table.delete(pointerKey(id), { version: version + 1 });
+    return;
+  }
 }
 
 interface Span {

@@ -1,11 +1,12 @@
 import { canonicalJson } from "#core/data/json";
 import { newId } from "#pipeline/ids";
 import type { Services } from "#pipeline/ports";
-import { notFound, refusal } from "../refusal";
+import { notFound, Refusal, refusal } from "../refusal";
 import type { AgentDocument } from "../schemas/agents";
 import { type SecretUse, secretUseOf, wireEndpointsIn } from "../secrets/hosts";
 import { deleteDocuments, loadDocument, saveDocument } from "./blobs";
 import { defineCollection, type Filed, refuseBadId } from "./collection";
+import { type Expected, refuseStale } from "./etags";
 
 export interface Version {
   id: string;
@@ -47,7 +48,7 @@ export interface History {
 
 export type AgentEntry = Filed & Listing;
 
-export const agents = defineCollection<AgentEntry, History>("agents");
+export const agents = defineCollection<AgentEntry, History>({ name: "agents", noun: "agent" });
 
 export interface StoredAgent {
   entry: Filed;
@@ -86,15 +87,22 @@ export function versionIn(history: History, { branch_id, version_id }: Choice): 
 }
 
 export async function loadHistory(services: Services, id: string) {
-  const found = await agents(services).get(id);
-  if (!found) throw notFound("agent", id);
-  return { entry: found.entry, history: found.document };
+  const { entry, document: history } = await agents(services).need(id);
+  return { entry, history };
+}
+
+/** A version's document goes when its agent is deleted, which may have happened since its history was read. */
+function loadVersion(services: Services, id: string, { document }: Version): Promise<AgentDocument> {
+  return loadDocument<AgentDocument>(services, document).catch(async (error: unknown) => {
+    await loadHistory(services, id);
+    throw error;
+  });
 }
 
 export async function loadAgent(services: Services, id: string, choice: Choice = {}): Promise<StoredAgent> {
   const { entry, history } = await loadHistory(services, id);
   const version = versionIn(history, choice);
-  return { entry, history, version, document: await loadDocument(services, version.document) };
+  return { entry, history, version, document: await loadVersion(services, id, version) };
 }
 
 export function editHistory(
@@ -116,6 +124,8 @@ export interface Revision {
   /** The version that a new branch starts from. The agent must then exist. */
   from?: string;
   description?: string | null;
+  /** An agent's ETag is the id of its branch's latest version, so work on another branch does not make it stale. */
+  expected?: Expected;
   /** Is given nothing for a new agent. */
   change(before: AgentDocument | undefined): AgentDocument | Promise<AgentDocument>;
 }
@@ -131,17 +141,20 @@ function withBranch(history: History, revision: Revision, parent: Version | unde
   return { ...history, branches: [...history.branches, { ...branch, created_at: now, is_archived: false }] };
 }
 
-/** Adds a version, unless nothing has changed. An agent that is not known is made. */
+/** Adds a version, unless nothing has changed and there is nothing new to say. An agent that is not known is made. */
 export async function reviseAgent(services: Services, id: string, revision: Revision): Promise<StoredAgent> {
-  const edited = await editHistory(services, id, async (known) => {
+  const saved: string[] = [];
+  async function revise(known: History | undefined): Promise<History> {
     if (!known && revision.from) throw notFound("agent", id);
     const now = services.now();
     const branch = revision.branch?.id ?? known?.main ?? newId("agtbrch", now);
     const head = known && headOf(known, branch);
+    refuseStale(revision.expected, head?.id, "agent", id);
     const parent = head ?? (known && versionIn(known, { version_id: revision.from }));
-    const before = parent && (await loadDocument<AgentDocument>(services, parent.document));
+    const before = parent && (await loadVersion(services, id, parent));
     const document = await revision.change(before);
-    if (known && head && canonicalJson(document) === canonicalJson(before)) return known;
+    const hasNewNote = Boolean(revision.description) && revision.description !== head?.description;
+    if (known && head && !hasNewNote && canonicalJson(document) === canonicalJson(before)) return known;
 
     const listing = known && branch !== known.main ? known.listing : listingOf(document);
     const history = withBranch(
@@ -159,19 +172,37 @@ export async function reviseAgent(services: Services, id: string, revision: Revi
       created_at: now,
       document: await saveDocument(services, document),
     };
+    saved.push(version.document);
     return { ...history, versions: [...history.versions, version] };
-  });
-  const { entry, document: history } = edited;
+  }
+  const { entry, document: history } = await editHistory(services, id, revise).catch(
+    async (error: unknown) => {
+      if (error instanceof Refusal) await deleteDocuments(services, saved);
+      throw error;
+    },
+  );
   const version = versionIn(history, { branch_id: revision.branch?.id });
-  return { entry, history, version, document: await loadDocument(services, version.document) };
+  // These lost a race.
+  await deleteDocuments(
+    services,
+    saved.filter((address) => address !== version.document),
+  );
+  return { entry, history, version, document: await loadVersion(services, id, version) };
 }
 
 /** Its runs stay, since each has a copy of it. */
-export async function deleteAgent(services: Services, id: string): Promise<void> {
-  const { history } = await loadHistory(services, id);
-  await agents(services).remove(() => [id]);
-  await deleteDocuments(
-    services,
-    history.versions.map(({ document }) => document),
-  );
+export async function removeAgent(services: Services, id: string, expected?: Expected): Promise<void> {
+  for (;;) {
+    const found = await agents(services).get(id);
+    refuseStale(expected, found && versionIn(found.document, {}).id, "agent", id);
+    if (!found) throw notFound("agent", id);
+    const removed = await agents(services).removeAll((entries) =>
+      entries.get(id)?.document === found.entry.document ? [id] : [],
+    );
+    if (removed.length > 0)
+      return deleteDocuments(
+        services,
+        found.document.versions.map(({ document }) => document),
+      );
+  }
 }

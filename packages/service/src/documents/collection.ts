@@ -1,7 +1,11 @@
-import type { Services, Table } from "#pipeline/ports";
-import { invalid } from "../refusal";
+import pMap from "p-map";
+import { fingerprint } from "#core/data/fingerprint";
+import { FAN_OUT, type Services, type Table } from "#pipeline/ports";
+import { byCreation, type Page, type Paging, sortedAfter, takePage } from "../paging";
+import { invalid, notFound, Refusal } from "../refusal";
 import { deleteDocuments, loadDocuments, saveDocument } from "./blobs";
 import { Catalog } from "./catalog";
+import { type Expected, refuseStale } from "./etags";
 
 export interface Filed {
   id: string;
@@ -26,6 +30,24 @@ export function refuseBadId(id: string): void {
   throw invalid([{ path: ["id"], message }], "path");
 }
 
+const etags = new WeakMap<Filed, string>();
+
+/** Every write gives a document a new address, which its entry holds. So the entry stands for both. */
+export function etagOf(entry: Filed): string {
+  const etag = etags.get(entry) ?? fingerprint(entry);
+  etags.set(entry, etag);
+  return etag;
+}
+
+interface Kind<Entry, Document> {
+  /** Of its catalog. */
+  name: string;
+  /** What messages call one document. */
+  noun: string;
+  /** Lays over a document whatever can change in its entry alone. */
+  complete?(entry: Entry, document: Document): Document;
+}
+
 /**
  * Documents, each listed by an entry in a catalog. A document is written before its entry, and the one that it
  * replaces is deleted last, so a crash can leave behind only a document that nothing points at.
@@ -33,10 +55,12 @@ export function refuseBadId(id: string): void {
 export class Collection<Entry extends Filed, Document> {
   readonly catalog: Catalog<Entry>;
   readonly #services: Services;
+  readonly #kind: Kind<Entry, Document>;
 
-  constructor(services: Services, name: string) {
+  constructor(services: Services, kind: Kind<Entry, Document>) {
+    this.#kind = kind;
     this.#services = services;
-    this.catalog = new Catalog(services, name);
+    this.catalog = new Catalog(services, kind.name);
   }
 
   /** The chosen entries that have documents, with them. */
@@ -53,14 +77,42 @@ export class Collection<Entry extends Filed, Document> {
         if (!entry.document) return [];
         const document = documents.get(entry.document);
         if (document === undefined) throw new Error(`The store has lost the document of ${entry.id}.`);
-        return [{ entry, document }];
+        return [{ entry, document: this.#kind.complete?.(entry, document) ?? document }];
       });
     }
+  }
+
+  loadAll(): Promise<Loaded<Entry, Document>[]> {
+    return this.load((entries) => [...entries.values()]);
   }
 
   async get(id: string): Promise<Loaded<Entry, Document> | undefined> {
     const [found] = await this.load((entries) => [id].flatMap((one) => entries.get(one) ?? []));
     return found;
+  }
+
+  /** As `get`, but one that is not there is refused. */
+  async need(id: string): Promise<Loaded<Entry, Document>> {
+    const found = await this.get(id);
+    if (!found) throw notFound(this.#kind.noun, id);
+    return found;
+  }
+
+  /** Newest first. Only the page's own documents are read. */
+  async page<View>(
+    choose: (entries: Entries<Entry>) => Entry[],
+    { cursor, page_size }: Paging,
+    view: (loaded: Loaded<Entry, Document>) => View,
+  ): Promise<Page<View>> {
+    const loaded = await this.load((entries) =>
+      sortedAfter(choose(entries), byCreation, cursor)
+        .slice(0, page_size + 1)
+        .map(({ item }) => item),
+    );
+    return takePage(
+      loaded.map((one): [string, View] => [byCreation(one.entry), view(one)]),
+      page_size,
+    );
   }
 
   /**
@@ -70,27 +122,79 @@ export class Collection<Entry extends Filed, Document> {
   async edit(
     id: string,
     make: (current: Document | undefined) => Document | Promise<Document>,
-    list: (filed: Filed, document: Document, entries: Entries<Entry>) => Entry[],
-  ): Promise<Loaded<Filed, Document>> {
+    list: (filed: Filed, document: Document, entries: Entries<Entry>) => [Entry, ...Entry[]],
+    expected?: Expected,
+  ): Promise<Loaded<Entry, Document>> {
     refuseBadId(id);
+    const etagIfAny = (entry: Entry | undefined) => entry?.document && etagOf(entry);
     for (;;) {
       const current = await this.get(id);
+      const etag = etagIfAny(current?.entry);
+      refuseStale(expected, etag, this.#kind.noun, id);
       const document = await make(current?.document);
       const address = await saveDocument(this.#services, document);
       const now = this.#services.now();
-      const entry = { id, created_at: current?.entry.created_at ?? now, updated_at: now, document: address };
-      const replaced = await this.catalog.change((entries) =>
-        entries.get(id)?.document === current?.entry.document
-          ? { put: list(entry, document, entries) }
-          : undefined,
+      const filed = { id, created_at: current?.entry.created_at ?? now, updated_at: now, document: address };
+      const [entry] = await this.#list([filed], (entries) =>
+        etagIfAny(entries.get(id)) === etag ? list(filed, document, entries) : undefined,
       );
-      await this.#discard(replaced ?? [entry]);
-      if (replaced) return { entry, document };
+      if (entry) return { entry, document };
     }
   }
 
-  async remove(choose: (entries: Entries<Entry>) => string[]): Promise<void> {
-    await this.#discard((await this.catalog.change((entries) => ({ remove: choose(entries) }))) ?? []);
+  /** Makes all of these, or none. `check` may refuse by throwing. */
+  async addAll(
+    added: { entry: Entry; document?: Document }[],
+    check: (entries: Entries<Entry>) => void,
+  ): Promise<void> {
+    const save = async ({ entry, document }: (typeof added)[number]) => ({
+      ...entry,
+      document: document && (await saveDocument(this.#services, document)),
+    });
+    const put = await pMap(added, save, { concurrency: FAN_OUT });
+    await this.#list(put, (entries) => {
+      for (const { id } of put) refuseStale("none", entries.get(id)?.id, this.#kind.noun, id);
+      check(entries);
+      return put;
+    });
+  }
+
+  /** `check` may refuse by throwing. */
+  async remove(id: string, expected?: Expected, check?: () => void): Promise<void> {
+    await this.removeAll((entries) => {
+      const entry = entries.get(id);
+      refuseStale(expected, entry && etagOf(entry), this.#kind.noun, id);
+      if (!entry) throw notFound(this.#kind.noun, id);
+      check?.();
+      return [id];
+    });
+  }
+
+  /** Resolves to the entries that went. */
+  async removeAll(choose: (entries: Entries<Entry>) => string[]): Promise<Entry[]> {
+    const removed = await this.catalog.change((entries) => {
+      const remove = choose(entries);
+      return remove.length > 0 ? { remove } : undefined;
+    });
+    await this.#discard(removed ?? []);
+    return removed ?? [];
+  }
+
+  /** Puts the entries of documents that were just saved. If it does not, it deletes those documents and gives none. */
+  async #list(saved: Filed[], decide: (entries: Entries<Entry>) => Entry[] | undefined): Promise<Entry[]> {
+    let put: Entry[] | undefined;
+    const replaced = await this.catalog
+      .change((entries) => {
+        put = decide(entries);
+        return put && { put };
+      })
+      .catch(async (error: unknown) => {
+        // After any other fault, the change may have taken effect.
+        if (error instanceof Refusal) await this.#discard(saved);
+        throw error;
+      });
+    await this.#discard(replaced ?? saved);
+    return put ?? [];
   }
 
   #discard(entries: Filed[]): Promise<void> {
@@ -102,10 +206,10 @@ export class Collection<Entry extends Filed, Document> {
 }
 
 /** Each table has one instance of a collection, since that holds its catalog. */
-export function defineCollection<Entry extends Filed, Document>(name: string) {
+export function defineCollection<Entry extends Filed, Document>(kind: Kind<Entry, Document>) {
   const instances = new WeakMap<Table, Collection<Entry, Document>>();
   return (services: Services): Collection<Entry, Document> => {
-    const collection = instances.get(services.table) ?? new Collection<Entry, Document>(services, name);
+    const collection = instances.get(services.table) ?? new Collection<Entry, Document>(services, kind);
     instances.set(services.table, collection);
     return collection;
   };

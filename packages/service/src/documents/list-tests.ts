@@ -1,16 +1,29 @@
 import * as z from "zod";
+import type { Test } from "#core/tests/schema";
 import type { Services } from "#pipeline/ports";
-import { byCreation, flagSchema, folded, pagingFields, sortedAfter, takePage } from "../paging";
+import { byCreation, flagSchema, folded, type Paging, pagingFields, sortedAfter, takePage } from "../paging";
+import { notFound } from "../refusal";
 import { unixSeconds } from "../schemas/shared";
-import { entryTypeSchema, type TestPage, type TestSummary } from "../schemas/tests";
+import {
+  entryTypeSchema,
+  type Folder,
+  type StoredTest,
+  type TestPage,
+  type TestSummary,
+} from "../schemas/tests";
+import { etagOf, type Loaded } from "./collection";
+import { Tagged } from "./etags";
 import {
   childrenByFolder,
   type Entries,
+  etagIn,
   folderIn,
   foldersAbove,
   type LibraryEntry,
   library,
   parentNamed,
+  typed,
+  withContents,
 } from "./library";
 
 export const testQuerySchema = z.object({
@@ -37,7 +50,7 @@ function indexOf(entries: Entries) {
 type Index = ReturnType<typeof indexOf>;
 type Row = Index["rows"][number];
 
-function summarise({ entries, children }: Index, entry: LibraryEntry): TestSummary {
+function summarise({ entries, children }: Omit<Index, "rows">, entry: LibraryEntry): TestSummary {
   return {
     id: entry.id,
     name: entry.name,
@@ -50,6 +63,7 @@ function summarise({ entries, children }: Index, entry: LibraryEntry): TestSumma
     children_count: entry.type === "folder" ? (children.get(entry.id)?.length ?? 0) : undefined,
     conversation_initiation_source: entry.source,
     tags: entry.tags ?? [],
+    etag: etagIn(children, entry),
   };
 }
 
@@ -93,4 +107,33 @@ export async function summariseTests(
   const index = await library(services).catalog.view(indexOf);
   const found = ids.flatMap((id) => index.entries.get(id) ?? []);
   return Object.fromEntries(found.map((entry) => [entry.id, summarise(index, entry)]));
+}
+
+export function viewFolder(entries: Entries, id: string): Folder {
+  const summary = summarise({ entries, children: childrenByFolder(entries) }, folderIn(entries, id));
+  const { name, folder_path, children_count = 0, etag } = summary;
+  return { id, name, folder_path, children_count, etag };
+}
+
+export const getFolder = async (services: Services, id: string) =>
+  viewFolder(await library(services).catalog.read(), id);
+
+export function viewTest({ entry, document }: Loaded<LibraryEntry, Test>): Tagged<StoredTest> {
+  return new Tagged({ ...typed(document), id: entry.id }, etagOf(entry));
+}
+
+export const getTest = async (services: Services, id: string) => viewTest(await library(services).need(id));
+
+/** These tests, and those in these folders, whole. */
+export async function readTests(services: Services, ids: string[], paging: Paging) {
+  const choose = (entries: Entries) => {
+    const missing = ids.find((id) => !entries.has(id));
+    if (missing !== undefined) throw notFound("test or folder", missing);
+    return withContents(entries, ids).filter(({ type }) => type !== "folder");
+  };
+  const { items, ...page } = await library(services).page(choose, paging, (loaded) => {
+    const { value: test, etag } = viewTest(loaded);
+    return { test, folder_parent_id: loaded.entry.parent ?? null, etag };
+  });
+  return { tests: items, ...page };
 }

@@ -1,8 +1,7 @@
 import * as z from "zod";
 import { passRateSchema, repeatSchema } from "#core/tests/schema";
-import type { Key, Table } from "#pipeline/ports";
-import { readAll, recordsOf, updateRecord } from "#pipeline/records";
-import { notFound } from "../refusal";
+import type { Table } from "#pipeline/ports";
+import { defineRecords } from "../documents/etags";
 import { hostPatternSchema } from "../server/host-pattern";
 
 const text = z.string().trim().min(1).max(200);
@@ -56,33 +55,8 @@ export interface Hook {
   encrypted_secret: string;
 }
 
-export const hookKey = (id: string): Key => ({ partition: "hooks", sort: id });
+export const hooks = defineRecords<Hook>("hook", "hooks");
 
 export async function findHook(table: Table, id: string): Promise<Hook | undefined> {
-  return /^hook_\w{1,40}$/.test(id) ? (await recordsOf<Hook>(table).get(hookKey(id)))?.data : undefined;
-}
-
-export async function getHook(table: Table, id: string): Promise<Hook> {
-  const hook = await findHook(table, id);
-  if (hook) return hook;
-  throw notFound("hook", id);
-}
-
-/** Oldest first. */
-export async function listHooks(table: Table): Promise<Hook[]> {
-  const hooks: Hook[] = [];
-  for await (const { data } of readAll(recordsOf<Hook>(table), { partition: hookKey("").partition })) {
-    hooks.push(data);
-  }
-  return hooks;
-}
-
-export async function updateHook(table: Table, id: string, changes: Partial<Hook>): Promise<Hook> {
-  const item = await updateRecord(
-    recordsOf<Hook>(table),
-    hookKey(id),
-    (hook) => hook && { ...hook, ...changes },
-  );
-  if (item) return item.data;
-  throw notFound("hook", id);
+  return /^hook_\w{1,40}$/.test(id) ? hooks.find(table, id) : undefined;
 }

@@ -1,6 +1,6 @@
-import { randomBytes } from "node:crypto";
 import * as z from "zod";
 import type { Context } from "../context";
+import { type Idempotency, secretBytes } from "../make-once";
 
 /** Standard Webhooks' form: 24 to 64 bytes. */
 const signingSecretSchema = z
@@ -14,7 +14,8 @@ const signingSecretSchema = z
 export const newSecretSchema = z.strictObject({ secret: signingSecretSchema.optional() });
 
 /** The secret of a hook or subscription, to be shown once, and its form at rest. */
-export function signingSecret({ secrets }: Context, ownerId: string, given?: string) {
-  const secret = given ?? `whsec_${randomBytes(24).toString("base64")}`;
-  return { secret, encrypted_secret: secrets.cipher.encrypt(secret, ownerId) };
+export function signingSecret(context: Context, ownerId: string, given?: string, idempotency?: Idempotency) {
+  const secret =
+    given ?? `whsec_${secretBytes(context, idempotency, ownerId).subarray(0, 24).toString("base64")}`;
+  return { secret, encrypted_secret: context.secrets.cipher.encrypt(secret, ownerId) };
 }

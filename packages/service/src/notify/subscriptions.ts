@@ -1,5 +1,6 @@
-import type { Key, Table } from "#pipeline/ports";
-import { readAll, recordsOf, updateRecord } from "#pipeline/records";
+import type { Table } from "#pipeline/ports";
+import { recordsOf, updateRecord } from "#pipeline/records";
+import { defineRecords } from "../documents/etags";
 
 /** Someone who wants to hear when runs end. */
 export interface Subscription {
@@ -15,23 +16,15 @@ export interface Subscription {
   encrypted_secret: string;
 }
 
-export const subscriptionKey = (id: string): Key => ({ partition: "subscriptions", sort: id });
+export const subscriptions = defineRecords<Subscription>("subscription", "subscriptions");
 
-export async function getSubscription(table: Table, id: string): Promise<Subscription | undefined> {
-  return (await recordsOf<Subscription>(table).get(subscriptionKey(id)))?.data;
-}
+export const { key: subscriptionKey, find: getSubscription, list: listSubscriptions } = subscriptions;
 
-/** Oldest first. */
-export async function listSubscriptions(table: Table): Promise<Subscription[]> {
-  const subscriptions: Subscription[] = [];
-  const query = { partition: subscriptionKey("").partition };
-  for await (const { data } of readAll(recordsOf<Subscription>(table), query)) subscriptions.push(data);
-  return subscriptions;
-}
-
-/** Undefined when there is none with the id. */
+/** Does nothing if the subscription has been deleted. */
 export async function updateSubscription(table: Table, id: string, changes: Partial<Subscription>) {
-  const records = recordsOf<Subscription>(table);
-  return (await updateRecord(records, subscriptionKey(id), (stored) => stored && { ...stored, ...changes }))
-    ?.data;
+  await updateRecord(
+    recordsOf<Subscription>(table),
+    subscriptionKey(id),
+    (stored) => stored && { ...stored, ...changes },
+  );
 }

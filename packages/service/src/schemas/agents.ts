@@ -1,7 +1,9 @@
 import * as z from "zod";
 import { agentSchema } from "#core/agents/schema";
-import { pageFields } from "../paging";
-import { accessInfoSchema, idSchema, problemSchema, tagsSchema } from "./shared";
+import { flagSchema, pageFields, pagingFields } from "../paging";
+import { accessInfoSchema, idSchema, nameSchema, problemSchema, tagsSchema } from "./shared";
+
+export const MAX_ATTACHED = 5000;
 
 export const testEntrySchema = z.object({
   test_id: idSchema.describe("A test or a folder"),
@@ -22,7 +24,9 @@ export const agentConfigSchema = z.object({
   platform_settings: z
     .looseObject({
       archived: z.boolean().nullish(),
-      testing: z.looseObject({ attached_tests: z.array(testEntrySchema).max(5000).nullish() }).nullish(),
+      testing: z
+        .looseObject({ attached_tests: z.array(testEntrySchema).max(MAX_ATTACHED).nullish() })
+        .nullish(),
     })
     .nullish(),
   workflow: z.looseObject({}).nullish(),
@@ -61,6 +65,16 @@ const agentSummarySchema = z.object({
 });
 export type AgentSummary = z.infer<typeof agentSummarySchema>;
 
+export const agentQuerySchema = z.object({
+  ...pagingFields(),
+  search: z.string().optional(),
+  archived: flagSchema.default(false),
+  tags: z.array(z.string()).optional(),
+  sort_by: z.enum(["name", "created_at", "call_count_7d"]).optional(),
+  sort_direction: z.enum(["asc", "desc"]).optional(),
+});
+export type AgentQuery = z.infer<typeof agentQuerySchema>;
+
 export const agentPageSchema = z.object({ agents: z.array(agentSummarySchema), ...pageFields });
 export type AgentPage = z.infer<typeof agentPageSchema>;
 
@@ -90,12 +104,30 @@ export const branchSchema = z
     last_committed_at: z.int(),
     is_archived: z.boolean(),
     parent_branch_id: z.string().optional(),
+    etag: z.string(),
   })
   .meta({ id: "Branch" });
 export type BranchView = z.infer<typeof branchSchema>;
 
 export const branchDetailSchema = branchSchema.extend({ most_recent_versions: z.array(versionSchema) });
 export type BranchDetail = z.infer<typeof branchDetailSchema>;
+
+export const newBranchSchema = agentConfigSchema.extend({
+  parent_version_id: idSchema,
+  name: nameSchema,
+  description: z.string().max(5000).default(""),
+});
+export type NewBranch = z.infer<typeof newBranchSchema>;
+
+export const branchPatchSchema = z.object({ name: nameSchema.nullish(), is_archived: z.boolean().nullish() });
+export type BranchPatch = z.infer<typeof branchPatchSchema>;
+
+export const attachmentsSchema = z.strictObject({
+  add: z.array(idSchema).max(MAX_ATTACHED).optional().describe("Tests and folders"),
+  remove: z.array(idSchema).max(MAX_ATTACHED).optional(),
+  branch_id: idSchema.nullish(),
+});
+export type Attachments = z.infer<typeof attachmentsSchema>;
 
 export const agentCheckSchema = z.object({
   agent_problems: z.array(problemSchema).describe("While there are any, no run starts"),

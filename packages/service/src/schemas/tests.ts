@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { testSchema, testTypeSchema } from "#core/tests/schema";
 import { pageFields } from "../paging";
-import { nameSchema, tagsSchema } from "./shared";
+import { idSchema, nameSchema, tagsSchema } from "./shared";
 
 export const testBodySchema = testSchema
   .extend({ name: nameSchema, tags: tagsSchema.nullish() })
@@ -30,6 +30,7 @@ export const testSummarySchema = z
     children_count: z.int().optional(),
     conversation_initiation_source: z.string().optional(),
     tags: z.array(z.string()),
+    etag: z.string(),
   })
   .meta({ id: "TestSummary" });
 export type TestSummary = z.infer<typeof testSummarySchema>;
@@ -42,6 +43,23 @@ export const testPageSchema = z.object({
 export type TestPage = z.infer<typeof testPageSchema>;
 
 export const folderSchema = z
-  .object({ id: z.string(), name: z.string(), folder_path: folderPathSchema, children_count: z.int() })
+  .object({
+    id: z.string(),
+    name: z.string(),
+    folder_path: folderPathSchema,
+    children_count: z.int(),
+    etag: z.string(),
+  })
   .meta({ id: "Folder" });
 export type Folder = z.infer<typeof folderSchema>;
+
+export const MAX_SELECTED = 10_000;
+
+export const selectionSchema = z.object({
+  entity_ids: z.array(idSchema).min(1).max(MAX_SELECTED).describe("Tests and folders"),
+  etags: z
+    .record(idSchema, z.string())
+    .optional()
+    .describe("By id. If one is stale, the answer is 412 and nothing changes"),
+});
+export type Selection = z.infer<typeof selectionSchema>;

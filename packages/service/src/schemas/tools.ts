@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { storedToolSchema } from "#core/tools/schema";
-import { pageFields } from "../paging";
+import { pageFields, pagingFields } from "../paging";
 import { accessInfoSchema } from "./shared";
 
 export const toolBodySchema = storedToolSchema.omit({ id: true }).meta({ id: "Tool" });
@@ -9,6 +9,7 @@ export type ToolDocument = z.infer<typeof toolBodySchema>;
 export const toolViewSchema = toolBodySchema
   .extend({
     id: z.string(),
+    etag: z.string(),
     access_info: accessInfoSchema,
     usage_stats: z.object({ avg_latency_secs: z.number() }),
   })
@@ -17,3 +18,10 @@ export type ToolView = z.infer<typeof toolViewSchema>;
 
 export const toolPageSchema = z.object({ tools: z.array(toolViewSchema), ...pageFields });
 export type ToolPage = z.infer<typeof toolPageSchema>;
+
+export const toolQuerySchema = z.object({
+  ...pagingFields(100),
+  search: z.string().optional(),
+  types: z.array(z.string()).optional(),
+});
+export type ToolQuery = z.infer<typeof toolQuerySchema>;

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { pageFields } from "../paging";
+import { pageFields, pagingFields } from "../paging";
 
 export const variableTypeSchema = z.enum(["string", "secret", "auth_connection"]);
 
@@ -19,6 +19,7 @@ export type VariableDocument = z.infer<typeof variableBodySchema>;
 export const variableViewSchema = variableBodySchema
   .extend({
     id: z.string(),
+    etag: z.string(),
     workspace_id: z.string(),
     created_at_unix_secs: z.int(),
     updated_at_unix_secs: z.int(),
@@ -31,3 +32,17 @@ export const variablePageSchema = z.object({
   ...pageFields,
 });
 export type VariablePage = z.infer<typeof variablePageSchema>;
+
+export const variableQuerySchema = z.object({
+  ...pagingFields(100),
+  label: z.string().optional(),
+  environment: z.string().optional(),
+  type: variableTypeSchema.optional(),
+});
+export type VariableQuery = z.infer<typeof variableQuerySchema>;
+
+export const variablePatchSchema = z.object({
+  values: z.record(z.string(), variableValueSchema.nullable()).describe("Null removes an environment"),
+  label: variableBodySchema.shape.label.optional(),
+});
+export type VariablePatch = z.infer<typeof variablePatchSchema>;
