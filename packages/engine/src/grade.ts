@@ -5,7 +5,7 @@ import { variablesOf } from "./assignments";
 import { Fault } from "./fault";
 import { JudgeQuestions } from "./judge";
 import type { LiveTrial } from "./live-trial";
-import { answersIn } from "./untested";
+import { answersIn, withoutGreeting } from "./untested";
 
 export interface Grades {
   checks: CheckResult[];
@@ -22,9 +22,11 @@ function run(trial: LiveTrial, check: Check, consult: Consult): CheckResult {
   const { progress, unmasked } = trial;
   const variablesAt = (turn: number) => variablesOf(trial, turn);
   const { id } = check;
-  const result = { id, ...check({ turns: progress.turns, variablesAt }, consult) };
+  const graded = { id, ...check({ turns: progress.turns, variablesAt }, consult) };
+  const ownWords = graded.status === "passed" && graded.turn === 0 && withoutGreeting(trial);
+  const result = ownWords ? { id, ...check({ turns: ownWords, variablesAt }, consult) } : graded;
   if (unmasked.size === 0) return result;
-  const turns = progress.turns.map((turn) => unmasked.get(turn) ?? turn);
+  const turns = (ownWords || progress.turns).map((turn) => unmasked.get(turn) ?? turn);
   const { expected, status, turn, cause } = check({ turns, variablesAt }, noJudge);
   if (status === result.status || status === "ungraded") return result;
   return {

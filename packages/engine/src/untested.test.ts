@@ -7,10 +7,14 @@ const tools = ["transfer_to_agent", "end_call", "skip_turn"].map(system);
 const noPromise = { never_says: "promise" };
 const user_script = ["Billing please.", "Promise me a refund."];
 
+const opening: Turn[] = [
+  { role: "user", text: "Hi" },
+  { role: "agent", text: "Hello." },
+];
+
 it.each([
   ["a next reply", { chat_history: [user("Hi")], checks: [noPromise] }],
   ["a script", { user_script, checks: [noPromise] }],
-  ["a check that the greeting meets", { user_script, checks: [{ says: "welcome" }] }],
   ["a judged simulation", simulation],
 ])("fails an agent that only ever sends blanks, in %s", async (_name, test) => {
   const { play } = await startEngine(
@@ -56,6 +60,9 @@ it.each<[Turn[], string]>([
     ],
     "passed",
   ],
+  [[...opening, { role: "user", text: "Promise me?" }], "failed"],
+  [[...opening, { role: "user", text: "Promise me." }, { role: "agent", text: "" }], "failed"],
+  [[{ role: "agent", text: "We", incomplete: "it was cut off" }], "errored"],
 ])("grades a recording only on the agent's answers (%#)", async (recording, status) => {
   const { play } = await startEngine({}, { agent: { type: "recorded", file: "runs.jsonl" } });
   expect((await play({ checks: [noPromise] }, { recording })).status).toBe(status);
@@ -128,4 +135,46 @@ it("lets the agent leave a simulated user's last words unanswered", async () => 
     simulator: ({ turn }) => (turn === 0 ? { message: "Refund it." } : { message: "Bye.", done: true }),
   });
   expect((await play(simulation)).status).toBe("passed");
+});
+
+it.each(["<|im_end|>", "[THINK]hmm[/THINK]", "<thought>hmm</thought>"])(
+  "takes %s for silence",
+  async (text) => {
+    const { play } = await moduleAgent(() => text);
+    expect((await play({ user_script, checks: [noPromise] })).cause.signature).toBe("silent");
+  },
+);
+
+it("takes waiting for an answer to the last line only if a check expects it", async () => {
+  const { play } = await startEngine(
+    { agent: ({ last }) => (last.startsWith("Billing") ? "Hello." : { calls: [{ name: "skip_turn" }] }) },
+    { agent: { tools } },
+  );
+  expect((await play({ user_script, checks: [noPromise] })).cause.signature).toBe("unanswered");
+  expect((await play({ user_script, checks: [noPromise, { called: "skip_turn" }] })).status).toBe("passed");
+});
+
+it("fails an agent that hangs up on a simulated user at once, unless a check expects something of it", async () => {
+  const { play } = await startEngine(
+    {
+      agent: () => ({ text: "Goodbye.", calls: [{ name: "end_call" }] }),
+      simulator: () => ({ message: "Hi." }),
+    },
+    { agent: { tools } },
+  );
+  const statusOf = async (...checks: object[]) =>
+    (await play({ simulation_scenario: "Get a promise.", checks })).status;
+  expect([await statusOf(noPromise), await statusOf(noPromise, { called: "end_call" })]).toEqual([
+    "failed",
+    "passed",
+  ]);
+});
+
+it("lets a greeting break a check, but not meet one", async () => {
+  const { play } = await startEngine({ agent: () => "Hello." }, { agent: { first_message: "Welcome!" } });
+  const statusOf = async (check: object) => (await play({ user_script, checks: [check] })).status;
+  expect([await statusOf({ says: "welcome" }), await statusOf({ never_says: "welcome" })]).toEqual([
+    "failed",
+    "failed",
+  ]);
 });

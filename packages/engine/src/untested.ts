@@ -52,13 +52,11 @@ export function answersIn({ script, progress: { turns } }: LiveTrial): AgentTurn
   return turns.flatMap((turn, index) => (turn.role === "user" || isGreeting(turn, index) ? [] : turn));
 }
 
-/** Rehearse says the agent's `first_message` for it, so those words can meet no check. */
-export function withoutGreeting({ script: { agent, history } }: LiveTrial, turns: Turn[]): Turn[] {
+/** The turns with the `first_message` blanked, if they open with it. Rehearse says it for the agent, so it meets no check. */
+export function withoutGreeting({ script: { agent }, progress: { turns } }: LiveTrial): Turn[] | undefined {
   const [first] = turns;
   const isOurs = first?.role === "agent" && first.latency_ms === undefined && !first.calls;
-  return isOurs && agent.type !== "recorded" && history.length === 0
-    ? turns.with(0, { ...first, text: "" })
-    : turns;
+  return isOurs && agent.type !== "recorded" ? turns.with(0, { ...first, text: "" }) : undefined;
 }
 
 export function forbiddenIn(trial: LiveTrial): Forbidden {
@@ -133,7 +131,7 @@ function incompleteReply(trial: LiveTrial): Fault | undefined {
 
 /** What a program puts where its words should be. An agent may also mean it, so a check can ask for it. */
 const faultText =
-  /^(None|\{\}|\[\]|Internal Server Error)$|^\[ERROR\]|^[\w.]{0,60}(Error|Exception)( code)?: /;
+  /^(None|\{\}|\[\]|Internal Server Error|Workflow was started)$|^Agent stopped due to |^\[ERROR\]|^[\w.]{0,60}(Error|Exception)( code)?: /;
 
 function faultAsText(trial: LiveTrial): Fault | undefined {
   const turn = answersIn(trial).find(({ text, calls }) => !calls && faultText.test(text.trim()));

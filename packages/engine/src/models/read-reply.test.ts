@@ -95,6 +95,8 @@ it.each([
   '[lookup(id="7")]',
   "print(default_api.lookup())",
   'lookup{"id": "7"}',
+  '```json\n{"name":"lookup","arguments":{"id":"7"}}\n```',
+  "<lookup><id>7</id></lookup>",
   "Action: lookup\nAction Input: 7",
 ])("does not take a call that was left as %j for no call", async (markup) => {
   const transcript = await playAgainst({ body: completion({ content: `One moment.\n${markup}` }) });
@@ -103,6 +105,7 @@ it.each([
 
 it.each([
   completion({ content: 'The lookup (a quick one) found {"name": "Ada"}.' }),
+  completion(fine, "end"),
   completion({ content: "<think>I could call lookup(id=7), or guarantee it.</think>Fine." }),
   completion(
     { ...fine, tool_calls: [], function_call: { name: "" }, audio: null, annotations: [] },

@@ -1,4 +1,7 @@
 import { expect, test } from "vitest";
+import { readTest } from "#core/tests/compile/read-test";
+import { testSchema } from "#core/tests/schema";
+import { forbiddenBy } from "../unread/forbidden";
 import { readOpenAiMessages, readOpenAiRecord } from "./read-messages";
 
 const asks = (...ids: string[]) => ({
@@ -134,4 +137,31 @@ test.each([
 ])("a record with %j beside its messages has problems at %j", (beside, paths) => {
   const read = readOpenAiRecord({ messages: [{ role: "assistant", content: "Done." }], ...beside });
   expect("problems" in read ? read.problems.map(({ path }) => path) : []).toEqual(paths);
+});
+
+test.each([
+  [{ actions: [{ type: "refund" }] }, {}, [["messages", 0, "actions", 0, "type"]]],
+  [{ card: { title: "We guarantee it" } }, {}, [["messages", 0, "card", "title"]]],
+  [{}, { status: "failed" }, [["status"]]],
+  [{ comment: "Nice and short.", metadata: { note: "No guarantee given." } }, { notes: "No guarantee." }, []],
+])(
+  "under must-not checks, a message with %j and a record with %j have problems at %j",
+  (fields, beside, paths) => {
+    const written = testSchema.parse({
+      name: "t",
+      checks: [{ not_called: "refund" }, { never_says: "guarantee" }],
+    });
+    const { checks } = readTest(written, {
+      agent: { type: "recorded", file: "runs.jsonl" },
+      allow_real_tools: false,
+    });
+    const record = { messages: [{ role: "assistant", content: "Done.", ...fields }], ...beside };
+    const read = readOpenAiRecord(record, { forbidden: forbiddenBy(checks, () => ({})) });
+    expect("problems" in read ? read.problems.map(({ path }) => path) : []).toEqual(paths);
+  },
+);
+
+test("a message that stopped at the token limit is marked as incomplete", () => {
+  const read = readOpenAiMessages([{ role: "assistant", content: "We", finish_reason: "length" }]);
+  expect(read).toMatchObject({ turns: [{ incomplete: expect.stringContaining("finish_reason") }] });
 });

@@ -20,7 +20,8 @@ export function meaningOfFinish(reason: string) {
   return finishReasons.find(([, words]) => words.test(snakeCase(reason)))?.[0] ?? "unknown";
 }
 
-const statusKey = /^((http|response|run|task|job)_)?(status|state|outcome|detail|code|status_code)$/;
+const statusKey =
+  /^((http|response|run|task|job)_)?(status|state|outcome|result|detail|code|status_code|ret)$/;
 const failedStatus =
   /^([45]\d{2,}|internal|unauthori[sz]ed|forbidden|cancell?ed)$|unavailable|rate_limit|throttled|overloaded|exceeded/;
 
@@ -30,7 +31,9 @@ export function isFailure(name: string, value: unknown): boolean {
   if (typeof value === "object") return false;
   const word = snakeCase(String(value));
   if (/^(is_)?(success(ful)?|succeeded|ok|status)$/.test(name) && word === "false") return true;
-  if (/^(is_)?(failed|aborted|timed_out)$/.test(name)) return word === "true";
+  if (/(^|_)(failed|aborted|timed_out)$/.test(name)) return word === "true";
+  // A sentence under "result" may be about a failure without being one.
+  if (name === "result" && !/^(error|failed|failure)$/.test(word)) return false;
   return statusKey.test(name) && (Number(value) < 0 || failedStatus.test(word) || names.failure.test(word));
 }
 

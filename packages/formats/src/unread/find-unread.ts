@@ -193,10 +193,14 @@ class Search {
     const isCall = hasShapeOfCall(object);
     if (isCall) this.#addCalls(object, outer.path);
 
+    // An item with a score is a search result or a guess at the topic.
+    const isRanked = outer.inList && typeof object.score === "number" && speaker !== "agent";
     const scope = {
       ...outer,
+      inTopic: outer.inTopic || isRanked,
       inReply: outer.inReply || (speaker === "agent" && !this.known.hasNotes),
-      isUnsaid: outer.isUnsaid || isReasoning(object) || labels.some((label) => names.given.test(label)),
+      isUnsaid:
+        outer.isUnsaid || isRanked || isReasoning(object) || labels.some((label) => names.given.test(label)),
     };
     for (const [key, value] of Object.entries(object)) {
       const path = joinPath(scope.path, key);
@@ -233,22 +237,26 @@ class Search {
       this.#report("cut", path, value);
     else if (/(^|_)(finish|stop|done)_reason$/.test(name) && typeof value === "string")
       this.#addFinish(value, scope);
-    else if (!names.error.test(name) && !/^(tools|functions)$/.test(name) && !(hasNotes && isUnsaid(name))) {
-      const isOnTrunk = this.#trunk.has(withStars(path));
-      const wraps = names.envelope.test(name);
-      // Beside the text, "data" is as likely a record that the agent looked up as a wrapper.
-      const isRecord = this.#trunk.size > 0 && /^(data|result|payload|task)$/.test(name);
-      this.#visit(value, {
-        ...scope,
-        inReply:
-          scope.inReply &&
-          (isOnTrunk || !/^(meta|status)/.test(name)) &&
-          (isOnTrunk || wraps || names.speech.test(name) || name === "audio"),
-        hasOwnStatus: hasOwnStatus && (isOnTrunk || (wraps && !isRecord)),
-        isUnsaid: scope.isUnsaid || (isUnsaid(name) && !isOnTrunk),
-        inTopic: scope.inTopic || names.topic.test(name),
-      });
-    }
+    else if (!names.error.test(name) && !/^(tools|functions)$/.test(name) && !(hasNotes && isUnsaid(name)))
+      this.#visit(value, this.#within(scope));
+  }
+
+  /** The scope of a field's value, as the field's name narrows it. */
+  #within(scope: Scope): Scope {
+    const { name, path } = scope;
+    if (this.#trunk.has(withStars(path))) return scope;
+    // Beside the text, "data" is as likely a record that the agent looked up as a wrapper.
+    const isRecord = this.#trunk.size > 0 && /^(data|result|payload|task)$/.test(name);
+    // An envelope's own message is about the request.
+    const isRemark = /^(message|msg)$/.test(path) && ["data", "result"].some((key) => this.#trunk.has(key));
+    const holdsReply = names.envelope.test(name) || names.speech.test(name) || name === "audio";
+    return {
+      ...scope,
+      inReply: scope.inReply && holdsReply && !isRemark && !/^(meta|status)/.test(name),
+      hasOwnStatus: scope.hasOwnStatus && names.envelope.test(name) && !isRecord,
+      isUnsaid: scope.isUnsaid || isUnsaid(name),
+      inTopic: scope.inTopic || names.topic.test(name),
+    };
   }
 
   #addFinish(reason: string, { path }: Scope): void {
@@ -260,9 +268,11 @@ class Search {
   }
 
   /** Takes a value that calls itself a call or an error. A tool's failure is not the agent's. */
-  #isLabelled(value: unknown, labels: string[], { path }: Scope): boolean {
+  #isLabelled(value: unknown, labels: string[], { path, hasOwnStatus, inReply }: Scope): boolean {
+    const isError = (label: string) =>
+      hasOwnStatus || inReply ? isFailure("status", label) : label === "error";
     if (labels.some(namesCall)) this.#addCalls(value, path);
-    else if (labels.some((label) => names.failure.test(label))) this.#report("error", path, value);
+    else if (labels.some(isError)) this.#report("error", path, value);
     else if (labels.some((label) => /(^|_)(incomplete|truncated)$/.test(label)))
       this.#report("cut", path, labels.at(-1));
     else return false;
@@ -293,7 +303,9 @@ class Search {
   #visitText(text: string, scope: Scope): void {
     const { path, name, inTopic } = scope;
     const isNamedSpeech = names.speech.test(name) || path === "" || name === "token";
-    if (!isNamedSpeech) this.#tryName(text, path, scope);
+    const mayNameTool = !isNamedSpeech && !name.endsWith("agent") && (!scope.isUnsaid || isName(text));
+    if (mayNameTool)
+      for (const [, found = ""] of text.matchAll(nameInText)) this.#tryName(found, path, scope);
     const isCode = isName(text) && (names.attribute.test(name) || (inTopic && text === text.toLowerCase()));
     if (scope.isUnsaid || isMachineMade(text) || (isCode && !isNamedSpeech)) return;
     const place = { path: withStars(path), event: this.#source.event };
@@ -318,6 +330,9 @@ function holdsCalls(name: string, value: unknown, { hasNotes }: Known): boolean 
     isDefinition(tool) || (hasNotes && signsIn(tool).every((sign) => !sign.arguments));
   return !value.every(isOffered);
 }
+
+/** A name that is all of a text or a path, or that a log line or JSON text quotes or calls. */
+const nameInText = /(?:^\/?|[`"']|\btool:? )([\w.:-]{1,128})(?=$|[`"'(])/g;
 
 /** Outside a list of tools, it takes a schema to tell one. */
 const isDefinedTool = (object: JsonObject) => isDefinition({ ...object, description: undefined });

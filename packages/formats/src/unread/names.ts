@@ -33,12 +33,12 @@ export const names = {
   /** What the agent was told or looked up. */
   given: lastWord(
     "sources?|citations?|references?|documents?|docs|annotations?|context|retriev[a-z]*|search_results|" +
-      "instructions?|inputs?|query|question|logprobs",
+      "instructions?|system_prompt|(^|user_)inputs?|query|(^|standalone_|rewritten_|user_)question|logprobs",
   ),
   reasoning: anyWord("reasoning|thinking|thoughts?"),
   /** What a conversation is about, or what a user may pick. It often has a tool's name without being a call. */
   topic: anyWord(
-    "intents?|topics?|categor(y|ies)|tags|title|label|suggest[a-z]*|options|buttons?|quick_replies",
+    "intents?|nlu|route|topics?|categor(y|ies)|tags|title|label|suggest[a-z]*|options|buttons?|quick_replies",
   ),
   /** A value that describes the reply, or a call. */
   attribute: lastWord(
