@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { testTypeSchema } from "../tests/schema";
 
 const coded = <Code extends string, Data extends z.ZodRawShape>(code: Code, data: Data) =>
   z.object({ code: z.literal(code), ...data });
@@ -22,7 +23,7 @@ export const factsSchema = z
       set_later: z.boolean().describe("A tool's result sets it, but too late for this use"),
     }),
     coded("model_missing", { role: z.enum(["judge", "simulator"]) }),
-    coded("ignored_field", { name, type: z.string().describe("The type of the test") }),
+    coded("ignored_field", { name, type: testTypeSchema }),
     coded("nothing_to_answer", {}),
     coded("conversation_unsupported", {}),
     coded("history_unsupported", {}),

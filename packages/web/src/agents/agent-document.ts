@@ -3,8 +3,8 @@ import type * as z from "zod";
 import type { Agent } from "#core/agents/schema";
 import type { Problem } from "#core/data/problem";
 import type { agentDocumentSchema } from "#formats/elevenlabs/document";
-import type { AgentDocument, AgentView } from "#service/schemas/agents";
-import type { ToolDocument, ToolPage } from "#service/schemas/tools";
+import type { AgentDocument } from "#service/schemas/agents";
+import type { ToolDocument } from "#service/schemas/tools";
 import { request, requestPages } from "../api/client";
 import type { Binding } from "../form/binding";
 import { needs } from "../form/dialogs";
@@ -37,8 +37,7 @@ export const agentQuery = (id: string, version_id?: string) =>
   queryOptions({
     queryKey: ["agents", "agent", id, version_id],
     async queryFn({ signal }) {
-      type View = Document & Omit<AgentView, keyof Document>;
-      const view = await request<View>("GET /v1/convai/agents/{id}", {
+      const view = await request("GET /v1/convai/agents/{id}", {
         params: { id },
         query: { version_id },
         signal,
@@ -51,7 +50,9 @@ export const agentQuery = (id: string, version_id?: string) =>
         main_branch_id: main,
         ...rest
       } = view;
-      const document: Document = rest;
+      // The server stores a config as it was sent, and checks its fields only when the agent is run.
+      const config = (rest.conversation_config ?? undefined) as WireConfig | undefined;
+      const document: Document = { ...rest, conversation_config: config };
       return { document, version, main, savedAt: metadata.updated_at_unix_secs };
     },
   });
@@ -60,7 +61,7 @@ export const agentQuery = (id: string, version_id?: string) =>
 export const sharedToolsQuery = queryOptions({
   queryKey: ["agents", "tools"],
   async queryFn({ signal }): Promise<Edits["tools"]> {
-    const pages = await requestPages<ToolPage>("GET /v1/convai/tools", { signal });
+    const pages = await requestPages("GET /v1/convai/tools", { signal });
     const tools = pages.flatMap((page) => page.tools);
     return Object.fromEntries(
       tools.map(({ id, access_info: _access, usage_stats: _usage, ...tool }) => [id, tool]),
@@ -75,7 +76,7 @@ export const attachedTestsIn = (document: Binding<Document>) =>
   document.at("platform_settings").or({}).at("testing").or({}).at("attached_tests").or([]);
 
 export const under = (start: Problem["path"], problems: Problem[]) =>
-  problems.map(({ path, message }) => ({ path: [...start, ...path], message }));
+  problems.map((problem) => ({ ...problem, path: [...start, ...problem.path] }));
 
 function blanksInTool(name: string, url: string | undefined): Problem[] {
   const isSound = /^[\w.-]+$/.test(name);

@@ -64,7 +64,7 @@ function ImportDialog({ onClose }: { onClose(): void }) {
     const body = parseJson((await file?.text()) ?? "");
     if (!isObject(body) || !body.conversation_config)
       throw new Error("Choose an agent's JSON file. It holds conversation_config.");
-    const { agent_id: agentId } = await request<{ agent_id: string }>("POST /v1/convai/agents/create", {
+    const { agent_id: agentId } = await request("POST /v1/convai/agents/create", {
       body,
     });
     await client.invalidateQueries(agentListQuery);

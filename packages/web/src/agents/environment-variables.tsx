@@ -1,6 +1,6 @@
 import { useQuery, useQueryClient } from "@tanstack/react-query";
 import { Layers, Plus } from "lucide-react";
-import type { VariableDocument, VariablePage, VariableView } from "#service/schemas/variables";
+import type { VariableDocument, VariableView } from "#service/schemas/variables";
 import { request, requestPages } from "../api/client";
 import { text } from "../form/binding";
 import { FormDialog, needs, useDialog } from "../form/dialogs";
@@ -113,7 +113,7 @@ export function EnvironmentVariables() {
   const query = useQuery({
     queryKey: ["agents", "variables"],
     queryFn: async () =>
-      (await requestPages<VariablePage>("GET /v1/convai/environment-variables")).flatMap(
+      (await requestPages("GET /v1/convai/environment-variables")).flatMap(
         (page) => page.environment_variables,
       ),
   });

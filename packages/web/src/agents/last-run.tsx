@@ -1,6 +1,5 @@
 import { useQuery } from "@tanstack/react-query";
 import { Link } from "@tanstack/react-router";
-import type { RunPage } from "#service/schemas/runs";
 import { request } from "../api/client";
 import { Verdict } from "../ui/badge";
 
@@ -8,7 +7,7 @@ export function LastRun({ agentId }: { agentId: string }) {
   const { data } = useQuery({
     queryKey: ["runs", "last", agentId],
     queryFn: ({ signal }) =>
-      request<RunPage>("GET /v1/convai/test-invocations", {
+      request("GET /v1/convai/test-invocations", {
         query: { agent_id: agentId, page_size: 1 },
         signal,
       }),

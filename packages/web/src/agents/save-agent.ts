@@ -29,10 +29,10 @@ export async function saveAgent(
     );
   }
   const saving = id
-    ? request<{ agent_id: string }>("PUT /v1/convai/agents/{id}", {
+    ? request("PUT /v1/convai/agents/{id}", {
         params: { id },
         body: { ...document, version_description: note },
       })
-    : request<{ agent_id: string }>("POST /v1/convai/agents/create", { body: document });
+    : request("POST /v1/convai/agents/create", { body: document });
   return (await saving.catch(refusedAt("document"))).agent_id;
 }

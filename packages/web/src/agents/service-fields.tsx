@@ -1,6 +1,6 @@
 import type { AgentOf } from "#core/agents/schema";
 import { type Binding, filled, optionalText, text } from "../form/binding";
-import { ValueField } from "../form/fields";
+import { ValueField, WordsField } from "../form/fields";
 import { Fold } from "../form/frames";
 import { RecordField } from "../form/record-field";
 import { HeadersField } from "../form/secret-fields";
@@ -90,6 +90,13 @@ export function ServiceFields({ agent }: { agent: Binding<AgentOf<"http">> }) {
               <TextField key={part} {...{ label, placeholder }} mono {...optionalText(reply.at(part))} />
             ))}
           </Columns>
+          <WordsField
+            label="Parts to ignore"
+            hint="Paths, or kinds of event, that look like speech, calls or errors but are none."
+            placeholder="cards.*.text"
+            mono
+            place={filled(reply.at("ignore"), [])}
+          />
           <p className="muted small">Dots lead inside the reply, as in choices.0.message.content.</p>
         </Fold>
       </Section>

@@ -34,11 +34,12 @@ export function storedPlace(place: Binding<ToolSpec>): Binding<ToolDocument> {
 }
 
 export function withToolPaths({ value, set, problems }: Binding<ToolDocument>): Binding<ToolDocument> {
-  const moved = problems.map(({ path, message }) => {
+  const moved = problems.map((problem) => {
+    const { path } = problem;
     const [first, ...rest] = path;
     if (first === undefined || ["tool_config", "mocks", "response_mocks"].includes(String(first)))
-      return { path, message };
-    return { path: ["tool_config", ...(first === "function" ? rest : path)], message };
+      return problem;
+    return { ...problem, path: ["tool_config", ...(first === "function" ? rest : path)] };
   });
   return new Binding(value, set, moved);
 }

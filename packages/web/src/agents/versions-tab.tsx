@@ -3,7 +3,7 @@ import { ChevronDown, ChevronRight, Undo2 } from "lucide-react";
 import { useState } from "react";
 import type { SettingChange } from "#core/comparisons/comparison";
 import { isObject } from "#core/data/json";
-import type { BranchDetail, BranchView, VersionView } from "#service/schemas/agents";
+import type { VersionView } from "#service/schemas/agents";
 import { request } from "../api/client";
 import { SettingDiff } from "../compare/setting-changes";
 import { isSame } from "../form/drafts";
@@ -81,13 +81,12 @@ export function VersionsTab({ id, main, current, onRestore }: VersionsProps) {
   const [opened, setOpened] = useState<string>();
   const branches = useQuery({
     queryKey: ["agents", "branches", id],
-    queryFn: () =>
-      request<{ results: BranchView[] }>("GET /v1/convai/agents/{id}/branches", { params: { id } }),
+    queryFn: () => request("GET /v1/convai/agents/{id}/branches", { params: { id } }),
   });
   const versions = useQuery({
     queryKey: ["agents", "branches", id, branch],
     queryFn: () =>
-      request<BranchDetail>("GET /v1/convai/agents/{id}/branches/{branch}", { params: { id, branch } }),
+      request("GET /v1/convai/agents/{id}/branches/{branch_id}", { params: { id, branch_id: branch } }),
   });
   const options = branches.data?.results.map((one) => ({ value: one.id, label: one.name })) ?? [];
   const columns: Column<VersionView>[] = [

@@ -1,11 +1,10 @@
 import { queryOptions } from "@tanstack/react-query";
-import type { AgentPage } from "#service/schemas/agents";
 import { requestPages } from "./client";
 
 export const agentListQuery = queryOptions({
   queryKey: ["agents", "list"],
   async queryFn({ signal }) {
-    const pages = await requestPages<AgentPage>("GET /v1/convai/agents", { signal });
+    const pages = await requestPages("GET /v1/convai/agents", { signal });
     return pages.flatMap(({ agents }) => agents);
   },
 });

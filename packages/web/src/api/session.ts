@@ -1,17 +1,15 @@
 import { queryOptions, useQuery } from "@tanstack/react-query";
-import type { ApiKey } from "#service/access/keys";
+import type { Answer } from "#api/contract";
 import { RequestError, request } from "./client";
 
-export interface Session {
-  key: Omit<ApiKey, "hash">;
-}
+export type Session = Answer<"GET /v1/session">;
 
 /** Null while signed out. */
 export const sessionQuery = queryOptions({
   queryKey: ["session"],
   staleTime: Number.POSITIVE_INFINITY,
   queryFn: () =>
-    request<Session>("GET /v1/session").catch((error) => {
+    request("GET /v1/session").catch((error) => {
       if (error instanceof RequestError && error.status === 401) return null;
       throw error;
     }),

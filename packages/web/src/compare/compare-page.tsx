@@ -2,7 +2,6 @@ import { useQuery } from "@tanstack/react-query";
 import { getRouteApi, Link, Navigate } from "@tanstack/react-router";
 import { ArrowLeftRight, GitCompareArrows } from "lucide-react";
 import { percent } from "#core/text/wording";
-import type { ComparisonPage } from "#service/schemas/findings";
 import type { RunSummary } from "#service/schemas/runs";
 import { requestPages } from "../api/client";
 import { recentRunsQuery, runQuery } from "../runs/queries";
@@ -50,7 +49,7 @@ function Compared({ before, after }: { before: string; after: string }) {
     queryKey: ["comparison", before, after],
     staleTime: Number.POSITIVE_INFINITY,
     async queryFn() {
-      const pages = await requestPages<ComparisonPage>("GET /v1/compare", { query: { before, after } });
+      const pages = await requestPages("GET /v1/compare", { query: { before, after } });
       return { ...pages[0], tests: pages.flatMap(({ tests }) => tests) };
     },
   });

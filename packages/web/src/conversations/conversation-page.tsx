@@ -1,10 +1,9 @@
 import { useQuery, useQueryClient } from "@tanstack/react-query";
 import { getRouteApi, Link } from "@tanstack/react-router";
 import { FlaskConical, Trash2 } from "lucide-react";
-import type { Turn } from "#core/conversations/conversation";
+import type { Answer } from "#api/contract";
 import { clip, counted } from "#core/text/wording";
 import { duration } from "#formats/reports/wording";
-import type { StoredConversation } from "#service/conversations/documents";
 import { request } from "../api/client";
 import { useDialog } from "../form/dialogs";
 import { Writable } from "../form/frames";
@@ -20,7 +19,7 @@ import { Outcome } from "./outcome";
 
 const route = getRouteApi("/conversations/$conversationId");
 
-type Conversation = StoredConversation & { turns: Turn[] };
+type Conversation = Answer<"GET /v1/convai/conversations/{id}">;
 
 function ConversationView({ conversation }: { conversation: Conversation }) {
   const { conversation_id: id, title, turns, agent_name: agent, metadata, analysis } = conversation;
@@ -109,8 +108,7 @@ export function ConversationPage() {
   const { conversationId: id } = route.useParams();
   const query = useQuery({
     queryKey: ["conversations", "one", id],
-    queryFn: ({ signal }) =>
-      request<Conversation>("GET /v1/convai/conversations/{id}", { params: { id }, signal }),
+    queryFn: ({ signal }) => request("GET /v1/convai/conversations/{id}", { params: { id }, signal }),
   });
   return (
     <LoadedPage title="Conversation" query={query}>

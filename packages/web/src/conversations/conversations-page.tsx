@@ -23,7 +23,7 @@ const outcomes = [
   { value: "failure", label: "Unsuccessful" },
   { value: "success", label: "Successful" },
   { value: "unknown", label: "Not rated" },
-];
+] as const;
 
 const columns: Column<ConversationSummary>[] = [
   {
@@ -69,10 +69,11 @@ export function ConversationsPage() {
   const [{ search, outcome }, navigate] = [route.useSearch(), route.useNavigate()];
   const { dialog, open } = useDialog();
   const settled = useSettled(search ?? "", 150);
-  const { list, more } = usePaged<"conversations", ConversationSummary>(
+  const { list, more } = usePaged(
     "conversations",
     "GET /v1/convai/conversations",
-    { search: settled, call_successful: outcome },
+    { search: settled, call_successful: outcomes.find(({ value }) => value === outcome)?.value || undefined },
+    (page) => page.conversations,
   );
   const isEmpty = list.data?.length === 0 && !(search || settled || outcome || list.isPlaceholderData);
   const upload = (

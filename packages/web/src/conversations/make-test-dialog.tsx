@@ -54,7 +54,7 @@ export function MakeTestDialog({ id, turns, turn: first, onClose }: MakeTestProp
   const choiceAt = (turn: number) => ({ turn, type: possible[turn]?.[0] ?? "llm" });
   const initial = { ...choiceAt(first), draft: true, keep_personal_data: false };
   async function make(body: typeof initial) {
-    const made = await request<{ test: Test; notes: string[] }>("POST /v1/conversations/{id}/draft-test", {
+    const made = await request("POST /v1/conversations/{id}/draft-test", {
       params: { id },
       body,
     });
@@ -104,7 +104,7 @@ export function MakeTestDialog({ id, turns, turn: first, onClose }: MakeTestProp
             />
             <Checkbox
               label="Replace personal data"
-              hint="Emails, phone and card numbers get stand-ins. Names stay."
+              hint="Names, addresses, birth dates and long numbers get stand-ins."
               checked={!keeps}
               onChange={(replaces) => form.at("keep_personal_data").set(!replaces)}
             />

@@ -1,7 +1,6 @@
 import { useQueryClient } from "@tanstack/react-query";
 import { useNavigate } from "@tanstack/react-router";
 import { counted, grouped } from "#core/text/wording";
-import type { ConversationSummary } from "#service/conversations/documents";
 import { request } from "../api/client";
 import { text } from "../form/binding";
 import { FormDialog } from "../form/dialogs";
@@ -14,23 +13,18 @@ interface Upload {
   pasted: string;
 }
 
-interface Uploaded {
-  conversations: ConversationSummary[];
-  already_stored: number;
-}
-
 const EXAMPLE = "User: I was charged twice.\nAgent: I'm sorry. Let me look into that.";
 
-function send(body: Blob): Promise<Uploaded> {
-  return request<Uploaded>("POST /v1/conversations", { body }).catch((error: Error) => {
-    throw new Error(body instanceof File ? `${body.name}: ${error.message}` : error.message);
+function send(file: Blob) {
+  return request("POST /v1/conversations", { file }).catch((error: Error) => {
+    throw new Error(file instanceof File ? `${file.name}: ${error.message}` : error.message);
   });
 }
 
 export function UploadDialog({ onClose }: { onClose(): void }) {
   const [client, navigate] = [useQueryClient(), useNavigate()];
   async function upload({ files, pasted }: Upload) {
-    const answers: Uploaded[] = [];
+    const answers = [];
     try {
       for (const body of [...files, ...(pasted.trim() ? [new Blob([pasted])] : [])])
         answers.push(await send(body));

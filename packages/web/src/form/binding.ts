@@ -28,8 +28,8 @@ export class Binding<Value> {
   }
 
   problemsAt(key: Key): Problem[] {
-    return this.problems.flatMap(({ path: [first, ...path], message }) =>
-      first === key ? [{ path, message }] : [],
+    return this.problems.flatMap(({ path: [first, ...path], ...problem }) =>
+      first === key ? [{ ...problem, path }] : [],
     );
   }
 

@@ -1,23 +1,24 @@
 import { keepPreviousData, useInfiniteQuery } from "@tanstack/react-query";
-import { type RequestOptions, request } from "../api/client";
+import type { Answer, PagedLine, Query } from "#api/contract";
+import { requestPage } from "../api/client";
 import { Button } from "../ui/button";
 import { Row } from "../ui/layout";
 
 /** A list that is read a page at a time. `more` is the button for the next page, while there is one. */
-export function usePaged<Field extends string, Item>(
-  field: Field,
-  line: `GET /${string}`,
-  query: RequestOptions["query"],
+export function usePaged<At extends PagedLine, Item>(
+  key: string,
+  line: At,
+  query: Query<At>,
+  itemsIn: (page: Answer<At>) => Item[],
   refetchInterval?: number,
 ) {
-  type Page = Record<Field, Item[]> & { next_cursor: string | null };
   const list = useInfiniteQuery({
-    queryKey: [field, "list", query],
+    queryKey: [key, "list", query],
     queryFn: ({ pageParam, signal }) =>
-      request<Page>(line, { query: { ...query, page_size: 100, cursor: pageParam || undefined }, signal }),
+      requestPage(line, { page_size: 100, cursor: pageParam || undefined }, { query, signal }),
     initialPageParam: "",
     getNextPageParam: (page) => page.next_cursor,
-    select: ({ pages }) => pages.flatMap((page): Item[] => page[field]),
+    select: ({ pages }) => pages.flatMap(itemsIn),
     placeholderData: keepPreviousData,
     refetchInterval,
   });

@@ -1,28 +1,61 @@
 import type { Problem } from "#core/data/problem";
+import type { Facts } from "#core/data/problem-schema";
+import { suggest } from "#core/text/suggest";
+import { clip } from "#core/text/wording";
+import { systemToolNames } from "#core/tools/system-tools";
+import { lookOf } from "../tests/test-types";
 
-/** The server words a problem for someone who has a file open. These say the same of a form. */
-const rewordings: [RegExp, string][] = [
-  [/Set it in dynamic_variables, on the test or the agent/, "Set it under Variables, here or on the agent"],
-  [/, which agent\.(\w+)[\w.]* uses,/, ", which the agent uses,"],
-  [/the agent's "tools" \(.*\)/, "the agent's tools"],
-  [/set "tool_calls: \w+"( or "\w+")? on it/, "say so in its setup"],
-  [/ Add \{type: system, name: \w+\} to its tools\./, " Add it on the agent's Tools tab."],
-  [/ Add it under the agent's "environments"\./, ""],
-  [/Add "\w+: \{model: NAME\}" to the suite, or pass (--\w+-model)[^.]*/, "Start the server with $1"],
-  [
-    /^chat_history ends with.*/,
-    "End with the user's message or a tool's result, so that the agent has something to answer.",
-  ],
-  [/^A chat_history cannot/, "Earlier turns cannot"],
-  [/ Set "type: \w+", or .*/, ""],
-  [/^github_status\.token_secret must name/, "Choose"],
-  [/^[a-z_]+(\.\w+|\[\d+\])*: /, ""],
-  [/^[a-z_]+(\.\w+|\[\d+\])* (must be|is missing)/, "This $2"],
-];
+const itHas = (known: string[]) => ` It has: ${clip(known.join(", "), 300)}.`;
 
-export function inPlainWords({ path, message }: Problem): Problem {
-  return {
-    path,
-    message: rewordings.reduce((words, [written, plain]) => words.replace(written, plain), message),
-  };
+function toolRemedy(name: string, known: string[]): string {
+  if (systemToolNames.includes(name) || known.length === 0) return " Add it on the agent's Tools tab.";
+  return suggest(name, known) || itHas(known);
+}
+
+/** Undefined where the server's own words suit a form. */
+function wordsFor(facts: Facts): string | undefined {
+  switch (facts.code) {
+    case "missing":
+      return `This is missing. It must be ${facts.wanted}.`;
+    case "wrong_value":
+      return `This must be ${facts.wanted}, but it is ${facts.got}.`;
+    case "broken_rule":
+      return facts.rule;
+    case "unknown_tool":
+      return `The agent has no tool "${facts.name}".${toolRemedy(facts.name, facts.known)}`;
+    case "unknown_environment":
+      return `The agent has no environment "${facts.name}".${suggest(facts.name, facts.known) || itHas(facts.known)}`;
+    case "variable_missing": {
+      const where = facts.used_by === "agent" ? ", which the agent uses," : "";
+      const hint = facts.set_later
+        ? " A tool's result sets it, but only later."
+        : suggest(facts.name, facts.known);
+      return `The variable "${facts.name}"${where} has no value. Set it under Variables, here or on the agent.${hint}`;
+    }
+    case "model_missing":
+      return `This needs a ${facts.role} model. Start the server with --${facts.role}-model.`;
+    case "ignored_field":
+      // The examples are on the form, and are ignored for want of a criterion, whatever the type.
+      return facts.name === "failure_examples"
+        ? "Examples guide the judge, so they need a condition for it to judge."
+        : `A ${lookOf(facts.type).label.toLowerCase()} test would ignore ${facts.name}.`;
+    case "nothing_to_answer":
+      return "End with the user's message or a tool's result, so that the agent has something to answer.";
+    case "history_unsupported":
+      return "Earlier turns cannot be used: this agent is sent only the newest message. Start from one user message, or put {{messages}} in its request.";
+    case "mocks_unsupported":
+      return "Tools cannot be mocked: this agent runs its own tools. If it can leave them to Rehearse, say so in its setup.";
+    case "calls_hidden":
+      return "Tool calls cannot be checked: this agent's calls are hidden. If its replies list them, say so in its setup.";
+    case "secret_not_bound":
+      return `Choose a secret that is bound to ${facts.host}.`;
+    case "unknown_key":
+    case "conversation_unsupported":
+      return undefined;
+  }
+}
+
+/** The server words a problem for someone who has a file open. This says the same of a form. */
+export function inPlainWords(problem: Problem): Problem {
+  return { ...problem, message: (problem.facts && wordsFor(problem.facts)) ?? problem.message };
 }

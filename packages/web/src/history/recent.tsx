@@ -11,7 +11,7 @@ export type TestHistory = HistoryPage["tests"][number];
 export const historyQuery = queryOptions({
   queryKey: ["history", "all"],
   async queryFn({ signal }) {
-    const pages = await requestPages<HistoryPage>("GET /v1/history", { signal });
+    const pages = await requestPages("GET /v1/history", { signal });
     return new Map(pages.flatMap(({ tests }) => tests).map((test) => [test.id, test]));
   },
 });

@@ -1,14 +1,5 @@
-import { queryOptions } from "@tanstack/react-query";
+import { queryOptions, skipToken } from "@tanstack/react-query";
 import type { Report } from "#core/results/report";
-import type { TestHistoryView } from "#service/schemas/findings";
-import type {
-  LiveProgress,
-  ReportPage,
-  RunPage,
-  RunSummary,
-  RunTestPage,
-  TrialDetail,
-} from "#service/schemas/runs";
 import { request, requestPages } from "../api/client";
 
 /** For what a run has frozen. */
@@ -19,7 +10,7 @@ export const runQuery = (id: string) =>
   queryOptions({
     queryKey: ["runs", "summary", id],
     queryFn: () =>
-      request<RunSummary>("GET /v1/convai/test-invocations/{id}", {
+      request("GET /v1/convai/test-invocations/{id}", {
         params: { id },
         query: { summary_only: true },
       }),
@@ -31,15 +22,14 @@ export const recentRunsQuery = (agentId?: string) =>
     queryKey: ["runs", "recent", agentId],
     async queryFn() {
       const query = { agent_id: agentId, page_size: 100 };
-      return (await request<RunPage>("GET /v1/convai/test-invocations", { query })).results;
+      return (await request("GET /v1/convai/test-invocations", { query })).results;
     },
   });
 
 export const progressQuery = (id: string) =>
   queryOptions({
     queryKey: ["progress", id],
-    queryFn: () =>
-      request<LiveProgress>("GET /v1/runs/{id}/progress", { params: { id }, query: { outcomes: true } }),
+    queryFn: () => request("GET /v1/runs/{id}/progress", { params: { id }, query: { outcomes: true } }),
     refetchInterval: ({ state }) => state.data?.state === "running" && POLL_MS,
   });
 
@@ -48,7 +38,7 @@ export const runTestsQuery = (id: string) =>
     ...forever,
     queryKey: ["run-tests", id],
     async queryFn() {
-      const pages = await requestPages<RunTestPage>("GET /v1/runs/{id}/tests", { params: { id } });
+      const pages = await requestPages("GET /v1/runs/{id}/tests", { params: { id } });
       return pages.flatMap(({ tests }) => tests).map((test, index) => ({ ...test, index }));
     },
   });
@@ -58,7 +48,7 @@ export const reportQuery = (id: string) =>
     ...forever,
     queryKey: ["report", id],
     async queryFn(): Promise<Report> {
-      const pages = await requestPages<ReportPage>("GET /v1/runs/{id}/report", { params: { id } });
+      const pages = await requestPages("GET /v1/runs/{id}/report", { params: { id } });
       return { ...pages[0], tests: pages.flatMap(({ tests }) => tests) };
     },
   });
@@ -67,12 +57,14 @@ export const trialQuery = (id: string) =>
   queryOptions({
     ...forever,
     queryKey: ["trial", id],
-    queryFn: () => request<TrialDetail>("GET /v1/trials/{id}", { params: { id } }),
+    queryFn: () => request("GET /v1/trials/{id}", { params: { id } }),
   });
 
 export const testHistoryQuery = (testId?: string) =>
   queryOptions({
     queryKey: ["history", "test", testId],
-    queryFn: () => request<TestHistoryView>("GET /v1/history/test", { query: { test_id: testId } }),
-    enabled: testId !== undefined,
+    queryFn:
+      testId === undefined
+        ? skipToken
+        : () => request("GET /v1/history/test", { query: { test_id: testId } }),
   });

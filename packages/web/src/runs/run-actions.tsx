@@ -4,7 +4,7 @@ import { Download, GitCompareArrows, Pencil, RotateCw, Square } from "lucide-rea
 import { useState } from "react";
 import { counted } from "#core/text/wording";
 import type { ResubmitBody, RunSummary } from "#service/schemas/runs";
-import { request, send } from "../api/client";
+import { request, requestFile } from "../api/client";
 import { useCanWrite } from "../api/session";
 import { libraryQuery } from "../tests/library";
 import { Button } from "../ui/button";
@@ -18,6 +18,7 @@ import { reportQuery } from "./queries";
 import { RunButton } from "./run-button";
 
 const downloads = [
+  { format: "html", label: "HTML", extension: "html" },
   { format: "json", label: "JSON", extension: "json" },
   { format: "junit", label: "JUnit XML", extension: "xml" },
   { format: "markdown", label: "Markdown", extension: "md" },
@@ -61,7 +62,7 @@ function RerunDialog({ run, onClose }: { run: RunSummary; onClose(): void }) {
   const body: ResubmitBody = { ...current, statuses: ["failed", "errored"] };
   const rerun = useMutation({
     mutationFn: () =>
-      request<RunSummary>("POST /v1/convai/test-invocations/{id}/resubmit", { params: { id: run.id }, body }),
+      request("POST /v1/convai/test-invocations/{id}/resubmit", { params: { id: run.id }, body }),
     onSuccess({ id }) {
       void refresh();
       onClose();
@@ -114,8 +115,8 @@ export function RunActions({ run }: { run: RunSummary }) {
   });
   const download = useMutation({
     async mutationFn({ format, extension }: (typeof downloads)[number]) {
-      const response = await send("GET /v1/runs/{id}/report/{format}", { params: { ...params, format } });
-      saveFile(`${run.id}.${extension}`, await response.blob());
+      const file = await requestFile("GET /v1/runs/{id}/report/{format}", { params: { ...params, format } });
+      saveFile(`${run.id}.${extension}`, file);
     },
   });
   if (run.state === "running") {

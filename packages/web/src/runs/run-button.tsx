@@ -2,7 +2,7 @@ import { useMutation, useQuery, useQueryClient } from "@tanstack/react-query";
 import { useNavigate } from "@tanstack/react-router";
 import { ChevronDown, Play } from "lucide-react";
 import { useState } from "react";
-import type { AgentChoice, RunSummary, RunTestsBody } from "#service/schemas/runs";
+import type { AgentChoice, RunTestsBody } from "#service/schemas/runs";
 import { agentListQuery } from "../api/agent-list";
 import { request } from "../api/client";
 import { useCanWrite } from "../api/session";
@@ -64,7 +64,7 @@ export function RunButton(props: RunButtonProps) {
       if (prepared === false) return setAsked(undefined);
       const tests = (Array.isArray(prepared) ? prepared : testIds)?.map((test_id) => ({ test_id }));
       const body: RunTestsBody = { ...choice, tests, repeat_count: repeat };
-      const run = await request<RunSummary>("POST /v1/convai/agents/{id}/run-tests", {
+      const run = await request("POST /v1/convai/agents/{id}/run-tests", {
         params: { id },
         query: { summary_only: true },
         body,

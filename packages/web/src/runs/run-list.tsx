@@ -1,10 +1,11 @@
 import { keepPreviousData, useInfiniteQuery, useQuery } from "@tanstack/react-query";
 import { Link } from "@tanstack/react-router";
 import { CirclePlay, GitCommitHorizontal, SearchX } from "lucide-react";
+import type { Query } from "#api/contract";
 import type { Score } from "#core/results/history";
 import { counted, grouped } from "#core/text/wording";
 import { score } from "#formats/reports/wording";
-import type { RunPage, RunSummary } from "#service/schemas/runs";
+import type { RunSummary } from "#service/schemas/runs";
 import { request } from "../api/client";
 import { OutcomeBar } from "../results/outcome-bar";
 import { Badge, RateBadge, Verdict } from "../ui/badge";
@@ -114,7 +115,7 @@ function columnsForTest(scores: Score[]): Column<RunSummary>[] {
 interface RunListProps {
   agentId?: string;
   testId?: string;
-  verdict?: string;
+  verdict?: Query<"GET /v1/convai/test-invocations">["verdict"];
   search?: string;
   /** Goes before the others. */
   leadColumn?: Column<RunSummary>;
@@ -126,7 +127,7 @@ export function RunList({ agentId, testId, verdict, search, leadColumn, isSelect
   const list = useInfiniteQuery({
     queryKey: ["runs", "list", filters],
     queryFn: ({ pageParam, signal }) =>
-      request<RunPage>("GET /v1/convai/test-invocations", {
+      request("GET /v1/convai/test-invocations", {
         query: { ...filters, page_size: 50, cursor: pageParam || undefined },
         signal,
       }),

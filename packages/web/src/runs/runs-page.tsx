@@ -22,7 +22,7 @@ const verdicts = [
   { value: "passed", label: "Passed" },
   { value: "failed", label: "Failed" },
   { value: "inconclusive", label: "Inconclusive" },
-];
+] as const;
 
 /** The agents of suite files are not stored, so only their runs tell of them. */
 function useAgentNames(): Map<string, string> {
@@ -123,7 +123,7 @@ export function RunsPage() {
         {filters.agent && <AgentTrend agentId={filters.agent} />}
         <RunList
           agentId={filters.agent}
-          verdict={filters.verdict}
+          verdict={verdicts.find(({ value }) => value === filters.verdict)?.value || undefined}
           search={filters.search}
           leadColumn={choice}
           isSelected={({ id }) => chosen.includes(id)}

@@ -2,7 +2,7 @@ import { useMutation, useQueryClient } from "@tanstack/react-query";
 import { getRouteApi } from "@tanstack/react-router";
 import { ChevronDown, ChevronRight, RotateCw, Send } from "lucide-react";
 import { useState } from "react";
-import type { DeliveryView } from "#api/routes/deliveries";
+import type { Answer } from "#api/contract";
 import { duration } from "#formats/reports/wording";
 import styles from "../agents/agents.module.css";
 import { request } from "../api/client";
@@ -20,6 +20,8 @@ import { dateAndTime } from "../ui/time";
 import { toast } from "../ui/toast";
 import { timeColumn } from "./parts";
 
+type DeliveryView = Answer<"GET /v1/deliveries">["deliveries"][number];
+
 const route = getRouteApi("/settings");
 
 const POLL_MS = 3000;
@@ -30,6 +32,8 @@ const statuses = {
   failed: { tone: "bad", label: "Failed" },
   dropped: { tone: "neutral", label: "Dropped" },
 } as const;
+
+const isStatus = (name: string): name is keyof typeof statuses => Object.hasOwn(statuses, name);
 
 const filters = [
   { value: "", label: "All statuses" },
@@ -86,10 +90,11 @@ function Detail({
 export function Deliveries() {
   const [{ status }, navigate] = [route.useSearch(), route.useNavigate()];
   const [opened, setOpened] = useState<string>();
-  const { list, more } = usePaged<"deliveries", DeliveryView>(
+  const { list, more } = usePaged(
     "deliveries",
     "GET /v1/deliveries",
-    { status },
+    { status: status && isStatus(status) ? status : undefined },
+    (page) => page.deliveries,
     POLL_MS,
   );
   const columns: Column<DeliveryView>[] = [

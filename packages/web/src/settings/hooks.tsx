@@ -1,6 +1,6 @@
 import { queryOptions, useMutation, useQuery } from "@tanstack/react-query";
 import { Rocket } from "lucide-react";
-import type { HookView } from "#api/routes/hooks";
+import type { Answer } from "#api/contract";
 import { counted, percent } from "#core/text/wording";
 import type { HookRule } from "#service/hooks/hook";
 import { request } from "../api/client";
@@ -16,9 +16,11 @@ import { type Column, rowTarget, Table } from "../ui/table";
 import { HookDialog } from "./hook-dialog";
 import { NewButton, ShownOnce, stateColumn, timeColumn, useRefresh } from "./parts";
 
+type HookView = Answer<"GET /v1/hooks">["hooks"][number];
+
 export const hooksQuery = queryOptions({
   queryKey: ["settings", "hooks"],
-  queryFn: async () => (await request<{ hooks: HookView[] }>("GET /v1/hooks")).hooks,
+  queryFn: async () => (await request("GET /v1/hooks")).hooks,
 });
 
 function Address({ url }: { url: string }) {

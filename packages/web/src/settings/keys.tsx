@@ -30,11 +30,11 @@ export function Keys() {
   const own = useQuery(sessionQuery).data?.key.id;
   const query = useQuery({
     queryKey: ["settings", "keys"],
-    queryFn: async () => (await request<{ keys: Key[] }>("GET /v1/keys")).keys,
+    queryFn: async () => (await request("GET /v1/keys")).keys,
   });
 
   async function create(body: NewKey) {
-    const { key } = await request<{ key: string }>("POST /v1/keys", { body });
+    const { key } = await request("POST /v1/keys", { body });
     void refresh();
     open((onClose) => <ShownOnce title="Key created" name="key" value={key} onClose={onClose} />);
   }

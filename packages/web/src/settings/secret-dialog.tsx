@@ -1,5 +1,4 @@
 import { queryOptions, useQuery } from "@tanstack/react-query";
-import type { SecretView } from "#api/routes/secrets";
 import { request } from "../api/client";
 import { text } from "../form/binding";
 import { FormDialog, needs } from "../form/dialogs";
@@ -9,7 +8,7 @@ import { useRefresh } from "./parts";
 
 export const secretsQuery = queryOptions({
   queryKey: ["settings", "secrets"],
-  queryFn: async () => (await request<{ secrets: SecretView[] }>("GET /v1/secrets")).secrets,
+  queryFn: async () => (await request("GET /v1/secrets")).secrets,
 });
 
 interface SecretDialogProps {

@@ -1,6 +1,6 @@
 import { useMutation, useQuery } from "@tanstack/react-query";
 import { Webhook } from "lucide-react";
-import type { SubscriptionView } from "#api/routes/subscriptions";
+import type { Answer } from "#api/contract";
 import { request } from "../api/client";
 import { text } from "../form/binding";
 import { FormDialog, needs, useDialog } from "../form/dialogs";
@@ -12,6 +12,8 @@ import { type Column, Table } from "../ui/table";
 import { hooksQuery } from "./hooks";
 import { NewButton, ShownOnce, stateColumn, timeColumn, useRefresh } from "./parts";
 
+type SubscriptionView = Answer<"GET /v1/subscriptions">["subscriptions"][number];
+
 type Target = Pick<SubscriptionView, "url" | "hook_id">;
 
 export function Webhooks() {
@@ -20,8 +22,7 @@ export function Webhooks() {
   const hooks = useQuery(hooksQuery).data ?? [];
   const query = useQuery({
     queryKey: ["settings", "subscriptions"],
-    queryFn: async () =>
-      (await request<{ subscriptions: SubscriptionView[] }>("GET /v1/subscriptions")).subscriptions,
+    queryFn: async () => (await request("GET /v1/subscriptions")).subscriptions,
   });
   const sources = [
     { value: "", label: "Every run" },

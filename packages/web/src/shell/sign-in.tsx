@@ -12,7 +12,7 @@ async function startSession(key: string): Promise<Session> {
   if (key === "") throw new Error("Paste a key.");
   // A header cannot carry anything else, and `fetch` would fail as if the server were down.
   if (!/^[ -~]+$/.test(key)) throw new Error("That is not a key: it has characters that no key has.");
-  return request<Session>("POST /v1/session", { headers: { "xi-api-key": key } });
+  return request("POST /v1/session", { headers: { "xi-api-key": key } });
 }
 
 export function SignIn() {

@@ -1,7 +1,7 @@
 import { useMutation, useQueryClient } from "@tanstack/react-query";
 import pMap from "p-map";
 import { counted } from "#core/text/wording";
-import type { Folder, TestSummary } from "#service/schemas/tests";
+import type { TestSummary } from "#service/schemas/tests";
 import { request } from "../api/client";
 import { FormDialog, useDialog } from "../form/dialogs";
 import { WordsField } from "../form/fields";
@@ -27,7 +27,7 @@ function outermost(entries: TestSummary[]): TestSummary[] {
 }
 
 const createFolder = (name: string, parent_folder_id?: string | null) =>
-  request<Folder>("POST /v1/convai/agent-testing/folders", { body: { name, parent_folder_id } });
+  request("POST /v1/convai/agent-testing/folders", { body: { name, parent_folder_id } });
 
 async function copy(
   library: Library,
@@ -45,7 +45,7 @@ async function copy(
   );
 }
 
-function remove({ id, type }: TestSummary): Promise<void> {
+function remove({ id, type }: TestSummary): Promise<unknown> {
   if (type !== "folder") return deleteTest(id);
   return request("DELETE /v1/convai/agent-testing/folders/{id}", { params: { id }, query: { force: true } });
 }

@@ -1,6 +1,6 @@
 import { queryOptions } from "@tanstack/react-query";
 import { groupBy } from "#core/data/group-by";
-import type { TestPage, TestSummary } from "#service/schemas/tests";
+import type { TestSummary } from "#service/schemas/tests";
 import { requestPages } from "../api/client";
 
 const { compare } = new Intl.Collator(undefined, { numeric: true });
@@ -50,7 +50,7 @@ export class Library {
 export const libraryQuery = queryOptions({
   queryKey: ["tests", "library"],
   async queryFn({ signal }) {
-    const pages = await requestPages<TestPage>("GET /v1/convai/agent-testing", {
+    const pages = await requestPages("GET /v1/convai/agent-testing", {
       query: { include_folders: true },
       signal,
     });

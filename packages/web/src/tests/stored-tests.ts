@@ -1,12 +1,10 @@
 import { queryOptions } from "@tanstack/react-query";
 import type { Test } from "#core/tests/schema";
-import type { StoredTest, TestSummary } from "#service/schemas/tests";
 import { request } from "../api/client";
 import { dropDraft } from "../form/drafts";
 import { saveFile } from "../ui/save-file";
 
-export const getTest = (id: string) =>
-  request<StoredTest>("GET /v1/convai/agent-testing/{id}", { params: { id } });
+export const getTest = (id: string) => request("GET /v1/convai/agent-testing/{id}", { params: { id } });
 
 /** With its folder, which only a summary tells. */
 export const testQuery = (id: string) =>
@@ -15,7 +13,7 @@ export const testQuery = (id: string) =>
     async queryFn(): Promise<Test> {
       const [test, { tests }] = await Promise.all([
         getTest(id),
-        request<{ tests: Record<string, TestSummary> }>("POST /v1/convai/agent-testing/summaries", {
+        request("POST /v1/convai/agent-testing/summaries", {
           body: { test_ids: [id] },
         }),
       ]);
@@ -24,7 +22,7 @@ export const testQuery = (id: string) =>
   });
 
 export async function createTest(body: Test): Promise<string> {
-  return (await request<{ id: string }>("POST /v1/convai/agent-testing/create", { body })).id;
+  return (await request("POST /v1/convai/agent-testing/create", { body })).id;
 }
 
 /** The server keeps these fields unless they are sent. */

@@ -1,14 +1,14 @@
 import { useMutation, useQuery, useQueryClient } from "@tanstack/react-query";
 import { ThumbsDown, ThumbsUp } from "lucide-react";
 import { useState } from "react";
-import type { MarkView } from "#service/schemas/findings";
+import type { Body } from "#api/contract";
 import { request } from "../api/client";
 import { useCanWrite } from "../api/session";
 import { Button } from "../ui/button";
 import { TextArea } from "../ui/field";
 import { Row, Section } from "../ui/layout";
 
-type Opinion = Pick<NonNullable<MarkView["mark"]>, "mark" | "note">;
+type Opinion = Body<"PUT /v1/trials/{id}/mark">;
 
 const choices = [
   { mark: "right", label: "Right", icon: ThumbsUp },
@@ -20,15 +20,17 @@ export function MarkVerdict({ id }: { id: string }) {
   const [queryKey, params] = [["mark", id], { id }];
   const stored = useQuery({
     queryKey,
-    queryFn: () => request<MarkView>("GET /v1/trials/{id}/mark", { params }),
+    queryFn: () => request("GET /v1/trials/{id}/mark", { params }),
   });
   const current = stored.data?.mark;
   const [typed, setTyped] = useState<string>();
   const note = typed ?? current?.note ?? "";
   const save = useMutation({
     scope: { id: `mark ${id}` },
-    mutationFn: (body?: Opinion) =>
-      request(`${body ? "PUT" : "DELETE"} /v1/trials/{id}/mark`, { params, body }),
+    mutationFn: async (body?: Opinion) =>
+      await (body
+        ? request("PUT /v1/trials/{id}/mark", { params, body })
+        : request("DELETE /v1/trials/{id}/mark", { params })),
     onSuccess: () => client.invalidateQueries({ queryKey }),
   });
   return (

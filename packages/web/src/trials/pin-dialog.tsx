@@ -6,7 +6,6 @@ import { textOf } from "#core/data/json";
 import type { Test } from "#core/tests/schema";
 import { clip, counted } from "#core/text/wording";
 import type { Fact } from "#formats/reports/wording";
-import type { PinnedTest } from "#service/schemas/findings";
 import { problemAt, request } from "../api/client";
 import { Dialog } from "../ui/dialog";
 import { Select, TextField } from "../ui/field";
@@ -57,7 +56,7 @@ export function PinDialog({ id, turns, onClose }: { id: string; turns: Turn[]; o
     queryKey: ["pin", id, turn],
     staleTime: Number.POSITIVE_INFINITY,
     queryFn: () =>
-      request<PinnedTest>("POST /v1/trials/{id}/pin", {
+      request("POST /v1/trials/{id}/pin", {
         params: { id },
         body: { turn: turn ? Number(turn) : undefined },
       }),
@@ -66,7 +65,7 @@ export function PinDialog({ id, turns, onClose }: { id: string; turns: Turn[]; o
   const create = useMutation({
     meta: { showsError: true },
     mutationFn: () =>
-      request<{ id: string }>("POST /v1/convai/agent-testing/create", {
+      request("POST /v1/convai/agent-testing/create", {
         body: { ...draft.data?.test, name },
       }),
     onSuccess({ id: testId }) {

@@ -1,6 +1,5 @@
 import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import type { Test } from "#core/tests/schema";
-import type { AgentCheck } from "#service/schemas/agents";
 import { agentListQuery } from "../../api/agent-list";
 import { request } from "../../api/client";
 import { useSettled } from "../../form/settled";
@@ -14,7 +13,7 @@ export function useChosenAgent() {
 }
 
 export function checkAgent(id: string, test?: Test, signal?: AbortSignal) {
-  return request<AgentCheck>("POST /v1/agents/{id}/check", { params: { id }, body: { test }, signal });
+  return request("POST /v1/agents/{id}/check", { params: { id }, body: { test }, signal });
 }
 
 /** The agent's tools and environments, and what it makes of the test as that is typed. */

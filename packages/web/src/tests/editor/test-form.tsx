@@ -59,8 +59,8 @@ function OriginalReply({ source }: { source: Test["from_conversation_metadata"] 
 
 function VariablesSection({ test }: { test: Binding<Test> }) {
   const variables = filled(test.at("dynamic_variables"), {});
-  const lacking = test.problems.flatMap(
-    ({ message }) => /^The variable "(.+?)".* has no value/.exec(message)?.[1] ?? [],
+  const lacking = test.problems.flatMap(({ facts }) =>
+    facts?.code === "variable_missing" ? facts.name : [],
   );
   return (
     <Section title="Variables" description="Each fills {{name}} in the agent's prompt and in this test.">
