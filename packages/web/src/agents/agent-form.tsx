@@ -39,8 +39,8 @@ function KindField({ edits }: { edits: Binding<Edits> }) {
 
 export function SetupTab({ edits, isNew }: { edits: Binding<Edits>; isNew: boolean }) {
   const document = edits.at("document");
-  const place = document.at("agent");
-  const agent = place.value;
+  const binding = document.at("agent");
+  const agent = binding.value;
   return (
     <FormFields>
       <Columns>
@@ -48,24 +48,24 @@ export function SetupTab({ edits, isNew }: { edits: Binding<Edits>; isNew: boole
         {isNew ? (
           <KindField edits={edits} />
         ) : (
-          <WordsField label="Tags" placeholder="Add a tag" place={filled(document.at("tags"), [])} />
+          <WordsField label="Tags" placeholder="Add a tag" binding={filled(document.at("tags"), [])} />
         )}
       </Columns>
-      {agent?.type === "openai" && <ModelAgentFields agent={place.narrowed(agent)} />}
-      {agent?.type === "http" && <ServiceFields agent={place.narrowed(agent)} />}
+      {agent?.type === "openai" && <ModelAgentFields agent={binding.narrowed(agent)} />}
+      {agent?.type === "http" && <ServiceFields agent={binding.narrowed(agent)} />}
       {!agent && <WireAgentFields agent={wireAgentIn(document)} />}
     </FormFields>
   );
 }
 
 export function EnvironmentsTab({ document }: { document: Binding<Document> }) {
-  const place = document.at("agent");
-  const agent = place.value;
+  const binding = document.at("agent");
+  const agent = binding.value;
   if (!agent) return <EnvironmentVariables />;
   return (
     <FormFields>
-      {agent.type === "openai" && <ModelEnvironments agent={place.narrowed(agent)} />}
-      {agent.type === "http" && <ServiceEnvironments agent={place.narrowed(agent)} />}
+      {agent.type === "openai" && <ModelEnvironments agent={binding.narrowed(agent)} />}
+      {agent.type === "http" && <ServiceEnvironments agent={binding.narrowed(agent)} />}
     </FormFields>
   );
 }

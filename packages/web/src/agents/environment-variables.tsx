@@ -77,25 +77,25 @@ function VariableDialog({
             noun="environment"
             blank=""
             names={["staging"]}
-            place={form.at("values")}
+            binding={form.at("values")}
           >
-            {(place, label) =>
+            {(binding, label) =>
               form.value.type === "string" ? (
                 <TextField
                   label={label}
                   hideLabel
                   mono
-                  value={shown(place.value)}
-                  onChange={place.set}
-                  error={place.error}
+                  value={shown(binding.value)}
+                  onChange={binding.set}
+                  error={binding.error}
                 />
               ) : (
                 <SecretSelect
                   label={label}
                   hideLabel
-                  value={secretIn(place.value)}
-                  onChange={(secret_id) => place.set(secret_id ? { secret_id } : "")}
-                  error={place.error && "Choose a secret."}
+                  value={secretIn(binding.value)}
+                  onChange={(secret_id) => binding.set(secret_id ? { secret_id } : "")}
+                  error={binding.error && "Choose a secret."}
                 />
               )
             }

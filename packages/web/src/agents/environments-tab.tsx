@@ -14,17 +14,17 @@ import { EndpointFields } from "./prompt-fields";
 const SAME = "As in production";
 
 interface ListProps<Override> {
-  place: Binding<Record<string, Override>>;
+  binding: Binding<Record<string, Override>>;
   blank: NoInfer<Override>;
   children(override: Binding<Override>): ReactNode;
 }
 
-function Environments<Override>({ place, blank, children }: ListProps<Override>) {
+function Environments<Override>({ binding, blank, children }: ListProps<Override>) {
   const { dialog, confirm, askName } = useDialog();
   function add(name: string) {
-    if (name === "production" || Object.hasOwn(place.value, name))
+    if (name === "production" || Object.hasOwn(binding.value, name))
       throw new Error(`The agent has ${name} already.`);
-    place.set({ ...place.value, [name]: blank });
+    binding.set({ ...binding.value, [name]: blank });
   }
   const askToAdd = () =>
     askName({ title: "New environment", label: "Add", hint: "Such as staging.", onSubmit: add });
@@ -33,9 +33,9 @@ function Environments<Override>({ place, blank, children }: ListProps<Override>)
       title: `Remove ${name}?`,
       description: "Tests that choose it will need another.",
       label: "Remove",
-      onSubmit: () => place.set(without(place.value, name)),
+      onSubmit: () => binding.set(without(binding.value, name)),
     });
-  const names = Object.keys(place.value);
+  const names = Object.keys(binding.value);
   return (
     <Section
       title="Environments"
@@ -61,7 +61,7 @@ function Environments<Override>({ place, blank, children }: ListProps<Override>)
           icon={Layers}
           onRemove={() => askToRemove(name)}
         >
-          {children(place.at(name))}
+          {children(binding.at(name))}
         </Box>
       ))}
       {dialog}
@@ -71,18 +71,18 @@ function Environments<Override>({ place, blank, children }: ListProps<Override>)
 
 export function ModelEnvironments({ agent }: { agent: Binding<AgentOf<"openai">> }) {
   return (
-    <Environments place={filled(agent.at("environments"), {})} blank={{}}>
+    <Environments binding={filled(agent.at("environments"), {})} blank={{}}>
       {(override) => (
         <>
           <TextField label="Model name" mono placeholder={SAME} {...optionalText(override.at("model"))} />
-          <EndpointFields place={override} otherwise={SAME} />
+          <EndpointFields binding={override} otherwise={SAME} />
           <TextArea
             label="System prompt"
             rows={1}
             placeholder={SAME}
             {...optionalText(override.at("prompt"))}
           />
-          <VariablesField label="Variables" place={filled(override.at("dynamic_variables"), {})} />
+          <VariablesField label="Variables" binding={filled(override.at("dynamic_variables"), {})} />
         </>
       )}
     </Environments>
@@ -91,12 +91,12 @@ export function ModelEnvironments({ agent }: { agent: Binding<AgentOf<"openai">>
 
 export function ServiceEnvironments({ agent }: { agent: Binding<AgentOf<"http">> }) {
   return (
-    <Environments place={filled(agent.at("environments"), {})} blank={{}}>
+    <Environments binding={filled(agent.at("environments"), {})} blank={{}}>
       {(override) => (
         <>
           <TextField label="URL" mono placeholder={SAME} {...optionalText(override.at("url"))} />
-          <HeadersField place={filled(override.at("headers"), {})} url={override.value.url} />
-          <VariablesField label="Variables" place={filled(override.at("dynamic_variables"), {})} />
+          <HeadersField binding={filled(override.at("headers"), {})} url={override.value.url} />
+          <VariablesField label="Variables" binding={filled(override.at("dynamic_variables"), {})} />
         </>
       )}
     </Environments>

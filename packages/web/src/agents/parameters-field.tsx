@@ -32,19 +32,19 @@ const sources = [
   { value: "constant_value", label: "Fixed" },
 ] as const;
 
-const words = (place: Binding<JsonObject>, key: string) => ({
-  value: textOf(place.value[key] ?? ""),
-  onChange: (typed: string) => place.at(key).set(typed || undefined),
+const words = (binding: Binding<JsonObject>, key: string) => ({
+  value: textOf(binding.value[key] ?? ""),
+  onChange: (typed: string) => binding.at(key).set(typed || undefined),
 });
 
-function TypeSelect({ place, label }: { place: Binding<JsonObject>; label: string }) {
-  const { type, enum: choices, items, properties } = place.value;
+function TypeSelect({ binding, label }: { binding: Binding<JsonObject>; label: string }) {
+  const { type, enum: choices, items, properties } = binding.value;
   const value = Array.isArray(choices) && type === "string" ? "choice" : textOf(type ?? "any");
   // JSON Schema has more types than the list, such as ["string", "null"].
   const options = types.some((one) => one.value === value) ? types : [...types, { value, label: value }];
   function choose(chosen: string) {
-    place.set({
-      ...place.value,
+    binding.set({
+      ...binding.value,
       type: chosen === "choice" ? "string" : chosen,
       enum: chosen === "choice" ? (choices ?? []) : undefined,
       items: chosen === "array" ? (items ?? { type: "string" }) : undefined,
@@ -56,45 +56,46 @@ function TypeSelect({ place, label }: { place: Binding<JsonObject>; label: strin
 }
 
 /** What a type needs besides its name: its choices, its items or its fields. */
-function Shape({ place, name }: { place: Binding<JsonObject>; name: string }) {
-  const { type, enum: choices, items } = place.value;
+function Shape({ binding, name }: { binding: Binding<JsonObject>; name: string }) {
+  const { type, enum: choices, items } = binding.value;
   if (Array.isArray(choices)) {
     const read = (listed: string[]) =>
       type === "number" || type === "integer" ? listed.map(valueOfText) : listed;
-    const listed = place.at("enum").as(choices.map(textOf), read);
+    const listed = binding.at("enum").as(choices.map(textOf), read);
     return (
       <WordsField
         label={`Allowed values of ${name}`}
         hideLabel
         placeholder="Add an allowed value"
-        place={listed}
+        binding={listed}
       />
     );
   }
-  if (type === "object") return <ParametersField label={`Fields of ${name}`} noun="field" place={place} />;
+  if (type === "object")
+    return <ParametersField label={`Fields of ${name}`} noun="field" binding={binding} />;
   if (type !== "array" || !isObject(items)) return null;
-  const item = place.at("items").narrowed(items);
+  const item = binding.at("items").narrowed(items);
   return (
     <Group label="Each item is">
       <Line name="item">
         <Short>
-          <TypeSelect label={`Type of each item of ${name}`} place={item} />
+          <TypeSelect label={`Type of each item of ${name}`} binding={item} />
         </Short>
       </Line>
-      <Shape place={item} name="each item" />
+      <Shape binding={item} name="each item" />
     </Group>
   );
 }
 
 /** ElevenLabs' tools can fill a parameter themselves, and keep it from the model. */
-function FilledBy({ place, name }: { place: Binding<JsonObject>; name: string }) {
-  const { dynamic_variable: variable, constant_value: constant } = place.value;
+function FilledBy({ binding, name }: { binding: Binding<JsonObject>; name: string }) {
+  const { dynamic_variable: variable, constant_value: constant } = binding.value;
   const [picked, setPicked] = useState<(typeof sources)[number]["value"]>("description");
   const source = variable ? "dynamic_variable" : (constant ?? "") !== "" ? "constant_value" : picked;
   function choose(chosen: typeof source) {
     setPicked(chosen);
-    place.set({
-      ...place.value,
+    binding.set({
+      ...binding.value,
       dynamic_variable: undefined,
       constant_value: undefined,
       value_type: undefined,
@@ -106,13 +107,13 @@ function FilledBy({ place, name }: { place: Binding<JsonObject>; name: string })
       <Short>
         <Select label={`Who fills ${name}`} hideLabel options={sources} value={source} onChange={choose} />
       </Short>
-      {source === "description" && <Description place={place} name={name} />}
+      {source === "description" && <Description binding={binding} name={name} />}
       {source === "dynamic_variable" && (
         <TextField
           {...look}
           mono
           placeholder="The variable's name"
-          {...words(place, source)}
+          {...words(binding, source)}
           onFocus={() => setPicked(source)}
         />
       )}
@@ -120,21 +121,21 @@ function FilledBy({ place, name }: { place: Binding<JsonObject>; name: string })
         <ValueField
           {...look}
           placeholder="The value"
-          place={place.at(source)}
-          isText={place.value.type === "string"}
+          binding={binding.at(source)}
+          isText={binding.value.type === "string"}
         />
       )}
     </Line>
   );
 }
 
-function Description({ place, name }: { place: Binding<JsonObject>; name: string }) {
+function Description({ binding, name }: { binding: Binding<JsonObject>; name: string }) {
   return (
     <TextField
       label={`Description of ${name}`}
       hideLabel
       placeholder="What the model should put here"
-      {...words(place, "description")}
+      {...words(binding, "description")}
     />
   );
 }
@@ -145,8 +146,8 @@ function ParameterRow({
   canFill,
   isAlwaysRequired,
 }: { row: NamedRow<Parameter>; name: string } & Abilities) {
-  const schema = row.place.at("schema");
-  const isRequired = row.place.at("isRequired");
+  const schema = row.binding.at("schema");
+  const isRequired = row.binding.at("isRequired");
   return (
     <Stack gap={2}>
       <Line name={name} onRemove={row.remove}>
@@ -154,9 +155,9 @@ function ParameterRow({
           <TextField label={`Name of ${name}`} hideLabel mono placeholder="Name" {...row.nameProps} />
         </Short>
         <Short>
-          <TypeSelect label={`Type of ${name}`} place={schema} />
+          <TypeSelect label={`Type of ${name}`} binding={schema} />
         </Short>
-        {!canFill && <Description place={schema} name={name} />}
+        {!canFill && <Description binding={schema} name={name} />}
         {!isAlwaysRequired && (
           <span className={styles.required}>
             <Checkbox label="Required" checked={isRequired.value} onChange={isRequired.set} />
@@ -164,8 +165,8 @@ function ParameterRow({
         )}
       </Line>
       <div className={styles.inner}>
-        {canFill && <FilledBy place={schema} name={name} />}
-        <Shape place={schema} name={row.name || name} />
+        {canFill && <FilledBy binding={schema} name={name} />}
+        <Shape binding={schema} name={row.name || name} />
       </div>
     </Stack>
   );
@@ -180,12 +181,12 @@ interface ParametersProps extends Abilities {
   label: string;
   noun?: string;
   /** A JSON Schema of an object. */
-  place: Binding<JsonObject>;
+  binding: Binding<JsonObject>;
 }
 
-export function ParametersField({ label, noun = "parameter", place, ...abilities }: ParametersProps) {
-  const required = requiredOf(place.value);
-  const read = propertiesOf(place.value.properties).map(([name, schema]): [string, Parameter] => [
+export function ParametersField({ label, noun = "parameter", binding, ...abilities }: ParametersProps) {
+  const required = requiredOf(binding.value);
+  const read = propertiesOf(binding.value.properties).map(([name, schema]): [string, Parameter] => [
     name,
     // ElevenLabs' dashboard marks a parameter itself as required.
     {
@@ -196,9 +197,9 @@ export function ParametersField({ label, noun = "parameter", place, ...abilities
   function write(parameters: Record<string, Parameter>) {
     const all = Object.entries(parameters);
 
-    place.set({
+    binding.set({
       type: "object",
-      ...place.value,
+      ...binding.value,
       properties: Object.fromEntries(all.map(([name, { schema }]) => [name, schema])),
       required: all.filter(([, { isRequired }]) => isRequired).map(([name]) => name),
     });
@@ -208,7 +209,7 @@ export function ParametersField({ label, noun = "parameter", place, ...abilities
     isRequired: true,
   });
   return (
-    <Group label={label} error={place.error}>
+    <Group label={label} error={binding.error}>
       {rows.map((row, index) => (
         <ParameterRow key={index} row={row} name={`${noun} ${index + 1}`} {...abilities} />
       ))}

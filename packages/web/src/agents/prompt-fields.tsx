@@ -14,14 +14,14 @@ import type { WireAgent } from "./agent-document";
 const modelNames = ["gpt-6.1-sol", "gpt-6.1-terra", "gpt-6-luna"];
 const CUSTOM_LLM = "custom-llm";
 
-export function GreetingField({ place }: { place: Optional<string> }) {
+export function GreetingField({ binding }: { binding: Optional<string> }) {
   return (
     <TextArea
       label="First message"
       rows={1}
       placeholder="Hello, how can I help?"
       hint="It opens a simulation. Without one, the user speaks first."
-      {...optionalText(place)}
+      {...optionalText(binding)}
     />
   );
 }
@@ -35,20 +35,20 @@ function PromptSection({ prompt, greeting }: Record<"prompt" | "greeting", Optio
         placeholder="You help {{customer_name}} with their orders. Be brief and kind."
         {...optionalText(prompt)}
       />
-      <GreetingField place={greeting} />
+      <GreetingField binding={greeting} />
     </Section>
   );
 }
 
 /** `texts` are where variables may be used. */
-export function DefaultsSection({ place, texts }: { place: Binding<Variables>; texts: unknown[] }) {
+export function DefaultsSection({ binding, texts }: { binding: Binding<Variables>; texts: unknown[] }) {
   const used = variableNames(texts.join("\n")).filter((name) => !name.startsWith("system__"));
   return (
     <Section
       title="Variables"
       description="Each fills {{name}} in this agent, unless a test gives another value."
     >
-      <VariablesField place={place} used={used} />
+      <VariablesField binding={binding} used={used} />
     </Section>
   );
 }
@@ -79,7 +79,7 @@ function ModelSection({
           kind="decimal"
           placeholder="The model's default"
           range={[0, 2]}
-          place={temperature}
+          binding={temperature}
         />
       </Columns>
       {children}
@@ -90,19 +90,19 @@ function ModelSection({
 type Endpoint = Pick<AgentOf<"openai">, "base_url" | "api_key">;
 
 export function EndpointFields<Settings extends Endpoint>(props: {
-  place: Binding<Settings>;
+  binding: Binding<Settings>;
   otherwise: string;
 }) {
-  const { place: settings, otherwise } = props;
-  const place = settings.as<Endpoint>(settings.value, (changed) => ({ ...settings.value, ...changed }));
-  const key = place.at("api_key");
+  const { binding: settings, otherwise } = props;
+  const binding = settings.as<Endpoint>(settings.value, (changed) => ({ ...settings.value, ...changed }));
+  const key = binding.at("api_key");
   return (
     <Columns>
-      <TextField label="Base URL" mono placeholder={otherwise} {...optionalText(place.at("base_url"))} />
+      <TextField label="Base URL" mono placeholder={otherwise} {...optionalText(binding.at("base_url"))} />
       <SecretSelect
         label="API key"
-        none={place.value.base_url ? "None" : otherwise}
-        url={place.value.base_url}
+        none={binding.value.base_url ? "None" : otherwise}
+        url={binding.value.base_url}
         value={secretIn(key.value)}
         error={key.error}
         onChange={(secret) => key.set(secret ? { secret } : undefined)}
@@ -116,14 +116,14 @@ const apis = [
   { value: "responses", label: "Responses" },
 ] as const;
 
-export function TimeoutField({ place, usual }: { place: Optional<number>; usual?: string }) {
+export function TimeoutField({ binding, usual }: { binding: Optional<number>; usual?: string }) {
   return (
     <NumberField
       label="Timeout, in seconds"
       kind="decimal"
       placeholder={usual}
       range={[0.1, 600]}
-      place={place}
+      binding={binding}
     />
   );
 }
@@ -149,7 +149,7 @@ export function ModelAgentFields({ agent }: { agent: Binding<AgentOf<"openai">> 
         )}
       >
         <Fold title="Provider" summary={base_url ?? "The server's own"} opens={hasError}>
-          <EndpointFields place={agent} otherwise="The server's own" />
+          <EndpointFields binding={agent} otherwise="The server's own" />
           <Columns>
             <Select
               label="API"
@@ -157,22 +157,22 @@ export function ModelAgentFields({ agent }: { agent: Binding<AgentOf<"openai">> 
               value={api ?? "chat"}
               onChange={(chosen) => agent.at("api").set(chosen)}
             />
-            <TimeoutField place={agent.at("timeout_secs")} />
+            <TimeoutField binding={agent.at("timeout_secs")} />
           </Columns>
-          <HeadersField place={filled(agent.at("headers"), {})} url={base_url} />
+          <HeadersField binding={filled(agent.at("headers"), {})} url={base_url} />
           <RecordField
             label="More settings"
             hint="They are added to every request."
             noun="setting"
             blank=""
             names={["reasoning_effort", "max_completion_tokens", "top_p"]}
-            place={params.as(others, (changed) => withTemperature(changed, temperature))}
+            binding={params.as(others, (changed) => withTemperature(changed, temperature))}
           >
-            {(place, label) => <ValueField label={label} hideLabel placeholder="Value" place={place} />}
+            {(binding, label) => <ValueField label={label} hideLabel placeholder="Value" binding={binding} />}
           </RecordField>
         </Fold>
       </ModelSection>
-      <DefaultsSection place={filled(agent.at("dynamic_variables"), {})} texts={[prompt, first_message]} />
+      <DefaultsSection binding={filled(agent.at("dynamic_variables"), {})} texts={[prompt, first_message]} />
     </>
   );
 }
@@ -211,7 +211,7 @@ export function WireAgentFields({ agent }: { agent: Binding<WireAgent> }) {
           </Columns>
         )}
       </ModelSection>
-      <DefaultsSection place={defaults} texts={[prompt.value.prompt, agent.value.first_message]} />
+      <DefaultsSection binding={defaults} texts={[prompt.value.prompt, agent.value.first_message]} />
     </>
   );
 }

@@ -51,7 +51,7 @@ export function ServiceFields({ agent }: { agent: Binding<AgentOf<"http">> }) {
           placeholder="https://staging.example.com/chat"
           {...text(agent.at("url"))}
         />
-        <HeadersField place={filled(agent.at("headers"), {})} url={url} />
+        <HeadersField binding={filled(agent.at("headers"), {})} url={url} />
         <Columns>
           <Select
             label="Its tool calls"
@@ -60,9 +60,9 @@ export function ServiceFields({ agent }: { agent: Binding<AgentOf<"http">> }) {
             onChange={(chosen) => agent.at("tool_calls").set(chosen)}
             hint={consequences[handling]}
           />
-          <TimeoutField place={agent.at("timeout_secs")} usual="60" />
+          <TimeoutField binding={agent.at("timeout_secs")} usual="60" />
         </Columns>
-        <GreetingField place={agent.at("first_message")} />
+        <GreetingField binding={agent.at("first_message")} />
         <Fold
           title="Request and reply"
           summary={request || response ? "Its own shape" : "The standard shape"}
@@ -73,15 +73,15 @@ export function ServiceFields({ agent }: { agent: Binding<AgentOf<"http">> }) {
             hint="With none, it is sent conversation_id, messages and variables."
             noun="field"
             blank=""
-            place={filled(agent.at("request"), {})}
+            binding={filled(agent.at("request"), {})}
           >
-            {(place, label) => (
+            {(binding, label) => (
               <ValueField
                 label={label}
                 hideLabel
                 placeholder="{{message}}"
                 suggestions={slots}
-                place={place}
+                binding={binding}
               />
             )}
           </RecordField>
@@ -95,12 +95,12 @@ export function ServiceFields({ agent }: { agent: Binding<AgentOf<"http">> }) {
             hint="Paths, or kinds of event, that look like speech, calls or errors but are none."
             placeholder="cards.*.text"
             mono
-            place={filled(reply.at("ignore"), [])}
+            binding={filled(reply.at("ignore"), [])}
           />
           <p className="muted small">Dots lead inside the reply, as in choices.0.message.content.</p>
         </Fold>
       </Section>
-      <DefaultsSection place={filled(agent.at("dynamic_variables"), {})} texts={[url, first_message]} />
+      <DefaultsSection binding={filled(agent.at("dynamic_variables"), {})} texts={[url, first_message]} />
     </>
   );
 }

@@ -35,7 +35,7 @@ export function TestsTab({ document }: { document: Binding<Document> }) {
         onSubmit={(form) => attach(form.ids)}
         onClose={onClose}
       >
-        {(form) => <TestPicker place={form.at("ids")} />}
+        {(form) => <TestPicker binding={form.at("ids")} />}
       </FormDialog>
     ));
   function columnsFor(library: Library): Column<string>[] {

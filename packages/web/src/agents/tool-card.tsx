@@ -33,7 +33,8 @@ const methods = (["GET", "POST", "PUT", "PATCH", "DELETE"] as const).map((value)
 const objectSchema = (written: ToolConfig["parameters"]): JsonObject =>
   isObject(written) ? written : { properties: written };
 
-const asSchema = (place: Binding<ToolConfig["parameters"]>) => place.narrowed(objectSchema(place.value));
+const asSchema = (binding: Binding<ToolConfig["parameters"]>) =>
+  binding.narrowed(objectSchema(binding.value));
 
 function WebhookFields({ api }: { api: Binding<Api> }) {
   const { url, method, request_body_schema: body } = api.value;
@@ -59,13 +60,13 @@ function WebhookFields({ api }: { api: Binding<Api> }) {
           {...text(api.at("url"))}
         />
       </Line>
-      <HeadersField place={filled(api.at("request_headers"), {})} url={url} />
+      <HeadersField binding={filled(api.at("request_headers"), {})} url={url} />
       {(/(?<!\{)\{\w+\}/.test(url) || propertiesOf(path.value).length > 0) && (
-        <ParametersField label="Parameters in the URL's {braces}" place={inPath} canFill isAlwaysRequired />
+        <ParametersField label="Parameters in the URL's {braces}" binding={inPath} canFill isAlwaysRequired />
       )}
-      <ParametersField label="Query parameters" place={asSchema(api.at("query_params_schema"))} canFill />
+      <ParametersField label="Query parameters" binding={asSchema(api.at("query_params_schema"))} canFill />
       {(body || (method ?? "GET") !== "GET") && (
-        <ParametersField label="Body parameters" place={asSchema(api.at("request_body_schema"))} canFill />
+        <ParametersField label="Body parameters" binding={asSchema(api.at("request_body_schema"))} canFill />
       )}
     </>
   );
@@ -79,7 +80,7 @@ function argumentsOf({ parameters, api_schema: api }: ToolConfig): JsonObject {
 }
 
 export interface ToolEntry {
-  place: Binding<ToolDocument>;
+  binding: Binding<ToolDocument>;
   /** It is a document of its own, which other agents may use. */
   isShared?: boolean;
   /** Where it is written, there is no room for mocks. */
@@ -87,13 +88,13 @@ export interface ToolEntry {
   remove(): void;
 }
 
-export function ToolCard({ place, isShared, isBare, remove }: ToolEntry) {
-  const config = place.at("tool_config");
+export function ToolCard({ binding, isShared, isBare, remove }: ToolEntry) {
+  const config = binding.at("tool_config");
   const { type, name, description, api_schema: api } = config.value;
   const isBuiltIn = type === "system";
   // The server keeps what a shared tool leaves out, so there an empty list has to be sent.
-  const own = isShared ? place.at("mocks").or([]) : filled(place.at("mocks"), []);
-  const wire = place.at("response_mocks").or([]);
+  const own = isShared ? binding.at("mocks").or([]) : filled(binding.at("mocks"), []);
+  const wire = binding.at("response_mocks").or([]);
   const mockCount = own.value.length + wire.value.length;
   const tool = { parameters: argumentsOf(config.value) };
   const badges = (
@@ -107,10 +108,10 @@ export function ToolCard({ place, isShared, isBare, remove }: ToolEntry) {
       title={<code className="truncate">{name || "New tool"}</code>}
       summary={description || (isBuiltIn ? builtInTools[name] : undefined)}
       badges={badges}
-      opens={name === "" || place.error !== undefined}
+      opens={name === "" || binding.error !== undefined}
     >
       <FieldError>
-        {place.ownError ?? config.errorApartFrom("name", "description", "parameters", "api_schema")}
+        {binding.ownError ?? config.errorApartFrom("name", "description", "parameters", "api_schema")}
       </FieldError>
       {!isBuiltIn && (
         <TextField label="Tool name" mono placeholder="lookup_order" {...text(config.at("name"))} />
@@ -127,7 +128,7 @@ export function ToolCard({ place, isShared, isBare, remove }: ToolEntry) {
       {!api && !isBuiltIn && (
         <ParametersField
           label="Parameters"
-          place={asSchema(config.at("parameters"))}
+          binding={asSchema(config.at("parameters"))}
           canFill={type !== "function"}
         />
       )}
@@ -138,7 +139,7 @@ export function ToolCard({ place, isShared, isBare, remove }: ToolEntry) {
         <OwnMocks
           label="Mocks"
           hint="They answer this tool's calls in every simulation, after a test's own mocks."
-          place={own}
+          binding={own}
           tool={tool}
         />
       )}
@@ -146,7 +147,7 @@ export function ToolCard({ place, isShared, isBare, remove }: ToolEntry) {
         <WireMocks
           label="Mocks on request"
           hint="They answer in the simulations that mock this tool, after a test's own mocks."
-          place={wire}
+          binding={wire}
           tool={tool}
         />
       )}

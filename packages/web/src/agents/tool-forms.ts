@@ -29,8 +29,8 @@ function asWritten(tool: ToolDocument, original: ToolSpec): ToolSpec {
 }
 
 /** A problem's path may follow any of the forms, so each is brought to the stored one. */
-export function storedPlace(place: Binding<ToolSpec>): Binding<ToolDocument> {
-  return withToolPaths(place.as(asStored(place.value), (tool) => asWritten(tool, place.value)));
+export function storedBinding(binding: Binding<ToolSpec>): Binding<ToolDocument> {
+  return withToolPaths(binding.as(asStored(binding.value), (tool) => asWritten(tool, binding.value)));
 }
 
 export function withToolPaths({ value, set, problems }: Binding<ToolDocument>): Binding<ToolDocument> {

@@ -19,7 +19,7 @@ import {
   blankWebhook,
   builtInTool,
   builtInTools,
-  storedPlace,
+  storedBinding,
   withToolPaths,
 } from "./tool-forms";
 
@@ -38,7 +38,7 @@ interface Toolbox {
 
 function ownToolbox(tools: Binding<ToolSpec[]>): Toolbox {
   return {
-    entries: itemsOf(tools).map(({ place, remove }) => ({ place: storedPlace(place), remove })),
+    entries: itemsOf(tools).map(({ binding, remove }) => ({ binding: storedBinding(binding), remove })),
     error: tools.ownError,
     addFunction: () => append(tools, blankFunction),
     addWebhook: () => append(tools, blankWebhook),
@@ -49,7 +49,7 @@ function ownToolbox(tools: Binding<ToolSpec[]>): Toolbox {
 
 /** ElevenLabs lists tools by id, by kind and inline, and the inline list may repeat the other two. */
 function wireToolbox(edits: Binding<Edits>, shared: Shared): Toolbox {
-  const promptIn = (place: Binding<Edits>) => wireAgentIn(place.at("document")).at("prompt").or({});
+  const promptIn = (binding: Binding<Edits>) => wireAgentIn(binding.at("document")).at("prompt").or({});
   const prompt = promptIn(edits);
   const { tool_ids: listed, built_in_tools: builtIns, tools: inline } = prompt.value;
   const ids = listed ?? [];
@@ -72,7 +72,7 @@ function wireToolbox(edits: Binding<Edits>, shared: Shared): Toolbox {
     const remove = () =>
       setBoth(rest, { ...withoutCopy(name), tool_ids: ids.filter((other) => other !== id) });
     return {
-      place: withToolPaths(new Binding(tool, set, edits.at("tools").problemsAt(id))),
+      binding: withToolPaths(new Binding(tool, set, edits.at("tools").problemsAt(id))),
       isShared: true,
       remove,
     };
@@ -82,7 +82,7 @@ function wireToolbox(edits: Binding<Edits>, shared: Shared): Toolbox {
     set: (config: ToolConfig) => void,
     remove: () => void,
   ): ToolEntry => ({
-    place: new Binding({ tool_config }, (tool) => set(tool.tool_config)),
+    binding: new Binding({ tool_config }, (tool) => set(tool.tool_config)),
     isBare: true,
     remove,
   });
@@ -102,8 +102,10 @@ function wireToolbox(edits: Binding<Edits>, shared: Shared): Toolbox {
     ),
   ];
   const onlyInline = itemsOf(prompt.at("tools").or([]))
-    .filter(({ place }) => !referred.some((entry) => entry.place.value.tool_config.name === place.value.name))
-    .map(({ place, remove }) => bare(place.value, place.set, remove));
+    .filter(
+      ({ binding }) => !referred.some((entry) => entry.binding.value.tool_config.name === binding.value.name),
+    )
+    .map(({ binding, remove }) => bare(binding.value, binding.set, remove));
   const use = (id: string) => ({ ...prompt.value, tool_ids: [...ids, id] });
   function create(tool_config: ToolConfig) {
     const id = newId("tool");
@@ -135,14 +137,14 @@ function wireToolbox(edits: Binding<Edits>, shared: Shared): Toolbox {
 }
 
 export function toolboxOf(edits: Binding<Edits>, shared: Shared): Toolbox {
-  const place = edits.at("document").at("agent");
-  return place.value
-    ? ownToolbox(filled(place.narrowed(place.value).at("tools"), []))
+  const binding = edits.at("document").at("agent");
+  return binding.value
+    ? ownToolbox(filled(binding.narrowed(binding.value).at("tools"), []))
     : wireToolbox(edits, shared);
 }
 
 function AddToolMenu({ entries, addFunction, addWebhook, addBuiltIn, others }: Toolbox) {
-  const names = entries.map(({ place }) => place.value.tool_config.name);
+  const names = entries.map(({ binding }) => binding.value.tool_config.name);
   return (
     <Writable>
       <Menu trigger={<Button icon={Plus}>Add tool</Button>}>
@@ -176,8 +178,8 @@ function AddToolMenu({ entries, addFunction, addWebhook, addBuiltIn, others }: T
 
 export function ToolsTab({ toolbox }: { toolbox: Toolbox }) {
   const { dialog, confirm } = useDialog();
-  function askToRemove({ place, remove }: ToolEntry) {
-    const { name } = place.value.tool_config;
+  function askToRemove({ binding, remove }: ToolEntry) {
+    const { name } = binding.value.tool_config;
     if (name === "") return remove();
     confirm({
       title: `Remove ${name}?`,

@@ -38,12 +38,12 @@ export class Binding<Value> {
     return new Binding(this.value[field], set, this.problemsAt(field));
   }
 
-  /** The same place, seen in another form. */
+  /** The same part, seen in another form. */
   as<Form>(form: Form, read: (form: Form) => Value): Binding<Form> {
     return new Binding(form, (changed) => this.set(read(changed)), this.problems);
   }
 
-  /** The same place, once its value is known to be of a narrower type. */
+  /** The same part, once its value is known to be of a narrower type. */
   narrowed<Narrow extends Value>(value: Narrow): Binding<Narrow> {
     return new Binding<Narrow>(value, this.set, this.problems);
   }
@@ -53,7 +53,7 @@ export class Binding<Value> {
   }
 }
 
-/** A place that may be left empty. */
+/** A part that may be left empty. */
 export interface Optional<Value> {
   value: Value | null | undefined;
   set(value: Value | undefined): void;
@@ -63,22 +63,26 @@ export interface Optional<Value> {
 
 /** A list or a mapping, which is left out of the document while it is empty. */
 export function filled<Value extends object | null | undefined>(
-  place: { value: Value; set(value: NoInfer<Value> | undefined): void; problems: Problem[] },
+  binding: { value: Value; set(value: NoInfer<Value> | undefined): void; problems: Problem[] },
   empty: NoInfer<NonNullable<Value>>,
 ): Binding<NonNullable<Value>> {
-  const set = (value: NonNullable<Value>) => place.set(Object.keys(value).length > 0 ? value : undefined);
-  return new Binding(place.value ?? empty, set, place.problems);
+  const set = (value: NonNullable<Value>) => binding.set(Object.keys(value).length > 0 ? value : undefined);
+  return new Binding(binding.value ?? empty, set, binding.problems);
 }
 
 export interface Item<Value> {
-  place: Binding<Value>;
+  binding: Binding<Value>;
   index: number;
   remove(): void;
 }
 
 export function itemsOf<Value>(list: Binding<Value[]>): Item<Value>[] {
   return list.value.map((value, index) => ({
-    place: new Binding(value, (changed) => list.set(list.value.with(index, changed)), list.problemsAt(index)),
+    binding: new Binding(
+      value,
+      (changed) => list.set(list.value.with(index, changed)),
+      list.problemsAt(index),
+    ),
     index,
     remove: () => list.set(list.value.toSpliced(index, 1)),
   }));

@@ -11,21 +11,21 @@ import { RecordField } from "./record-field";
 import { useTyped, valueOfText } from "./typed";
 
 /** For JSON that a document keeps as text. */
-export const asData = (place: Binding<string>) => place.as(asValue(place.value), textOf);
+export const asData = (binding: Binding<string>) => binding.as(asValue(binding.value), textOf);
 
 const isFlat = (value: unknown) =>
   isObject(value) && Object.values(value).every((part) => typeof part !== "object" || part === null);
 
 interface DataProps {
   label: string;
-  place: Binding<unknown>;
+  binding: Binding<unknown>;
   /** The JSON Schema that its fields follow, if one is known. */
   schema?: JsonObject;
 }
 
 /** What a tool is given or gives back: named fields, or else text, which may be JSON. */
-export function DataField({ label, place, schema }: DataProps) {
-  const { value } = place;
+export function DataField({ label, binding, schema }: DataProps) {
+  const { value } = binding;
   const [wantsFields, setWantsFields] = useState(isFlat(value));
   const [typed, keep] = useTyped(value, (data) =>
     typeof data === "string" ? data : JSON.stringify(data, null, 2),
@@ -39,11 +39,11 @@ export function DataField({ label, place, schema }: DataProps) {
   }
   function type(written: string) {
     keep(written, asValue(written));
-    place.set(asValue(written));
+    binding.set(asValue(written));
   }
   function switchTo(fields: boolean) {
     setWantsFields(fields);
-    if (value === "" || textOf(value) === "{}") place.set(fields ? {} : "");
+    if (value === "" || textOf(value) === "{}") binding.set(fields ? {} : "");
   }
   const switcher = (fields: boolean) => (
     <Writable>
@@ -63,7 +63,7 @@ export function DataField({ label, place, schema }: DataProps) {
           rows={1}
           value={typed}
           onChange={type}
-          error={place.error}
+          error={binding.error}
         />
         {(isObject(value) || value === "") && switcher(true)}
       </Group>
@@ -73,7 +73,7 @@ export function DataField({ label, place, schema }: DataProps) {
     <RecordField
       label={label}
       noun="field"
-      place={place.narrowed(value)}
+      binding={binding.narrowed(value)}
       blank=""
       names={isObject(schema?.properties) ? Object.keys(schema.properties) : []}
       footer={(addButton) => (
@@ -84,7 +84,7 @@ export function DataField({ label, place, schema }: DataProps) {
       )}
     >
       {(part, partLabel, name) => (
-        <ValueField label={partLabel} hideLabel placeholder="Value" place={part} isText={isText(name)} />
+        <ValueField label={partLabel} hideLabel placeholder="Value" binding={part} isText={isText(name)} />
       )}
     </RecordField>
   );

@@ -27,18 +27,20 @@ export function SuggestField(props: ComponentProps<typeof TextField> & { suggest
 }
 
 interface NumberProps extends Labelled {
-  place: Optional<number>;
+  binding: Optional<number>;
   range: [least: number, most: number];
   /** Whole numbers, unless this says otherwise. A percentage is stored as a share of 1. */
   kind?: "decimal" | "percent";
 }
 
-export function NumberField({ place, range: [least, most], kind, ...rest }: NumberProps) {
+export function NumberField({ binding, range: [least, most], kind, ...rest }: NumberProps) {
   const scale = kind === "percent" ? 100 : 1;
   const tidy = (number: number) => Number(number.toPrecision(12));
-  const [typed, keep] = useTyped(place.value, (value) => (value == null ? "" : String(tidy(value * scale))));
+  const [typed, keep] = useTyped(binding.value, (value) =>
+    value == null ? "" : String(tidy(value * scale)),
+  );
   // Typing 60 where 50 is the most must not leave a 6 behind.
-  const [atFocus, setAtFocus] = useState(place.value);
+  const [atFocus, setAtFocus] = useState(binding.value);
   function read(written: string) {
     if (written.trim() === "") return { value: undefined };
     const number = Number(
@@ -50,7 +52,7 @@ export function NumberField({ place, range: [least, most], kind, ...rest }: Numb
   function change(written: string) {
     const { value } = read(written) ?? { value: atFocus ?? undefined };
     keep(written, value);
-    place.set(value);
+    binding.set(value);
   }
   const wanted = `Give a ${kind ? "" : "whole "}number from ${least} to ${grouped(most)}.`;
   return (
@@ -58,8 +60,8 @@ export function NumberField({ place, range: [least, most], kind, ...rest }: Numb
       inputMode={kind ? "decimal" : "numeric"}
       value={typed}
       onChange={change}
-      onFocus={() => setAtFocus(place.value)}
-      error={place.error}
+      onFocus={() => setAtFocus(binding.value)}
+      error={binding.error}
       {...rest}
       {...unread(read(typed) ? undefined : wanted)}
     />
@@ -68,16 +70,16 @@ export function NumberField({ place, range: [least, most], kind, ...rest }: Numb
 
 /** A value of any type, on one line. With `isText`, 7 is the text "7". */
 export function ValueField(
-  props: Labelled & { place: Binding<unknown>; isText?: boolean; suggestions?: string[] },
+  props: Labelled & { binding: Binding<unknown>; isText?: boolean; suggestions?: string[] },
 ) {
-  const { place, isText, ...rest } = props;
-  const [typed, keep] = useTyped(place.value, (value) => (value === undefined ? "" : textOf(value)));
+  const { binding, isText, ...rest } = props;
+  const [typed, keep] = useTyped(binding.value, (value) => (value === undefined ? "" : textOf(value)));
   function change(written: string) {
     const value = isText ? written : valueOfText(written);
     keep(written, value);
-    place.set(value);
+    binding.set(value);
   }
-  const field = { value: typed, onChange: change, error: place.error };
+  const field = { value: typed, onChange: change, error: binding.error };
   const { suggestions, ...labels } = rest;
   // An input would drop the line breaks.
   if (typed.includes("\n")) return <TextArea rows={1} {...field} {...labels} />;
@@ -85,17 +87,17 @@ export function ValueField(
 }
 
 interface ListProps extends Labelled {
-  place: Binding<string[]>;
+  binding: Binding<string[]>;
   /** Such as "criterion". */
   noun: string;
   most: number;
 }
 
 /** Sentences, a box each. */
-export function TextList({ place, noun, most, placeholder, ...group }: ListProps) {
+export function TextList({ binding, noun, most, placeholder, ...group }: ListProps) {
   return (
-    <Group error={place.ownError} {...group}>
-      {itemsOf(place).map(({ place: item, index, remove }) => (
+    <Group error={binding.ownError} {...group}>
+      {itemsOf(binding).map(({ binding: item, index, remove }) => (
         <Line key={index} name={`${noun} ${index + 1}`} onRemove={remove}>
           <TextArea
             label={`${noun} ${index + 1}`}
@@ -106,24 +108,24 @@ export function TextList({ place, noun, most, placeholder, ...group }: ListProps
           />
         </Line>
       ))}
-      {place.value.length < most && <AddButton onAdd={() => append(place, "")}>Add {noun}</AddButton>}
+      {binding.value.length < most && <AddButton onAdd={() => append(binding, "")}>Add {noun}</AddButton>}
     </Group>
   );
 }
 
 /** Short words, such as tags. Enter or a comma starts the next. */
 export function WordsField(
-  props: Labelled & { place: Binding<string[]>; suggestions?: string[]; mono?: boolean },
+  props: Labelled & { binding: Binding<string[]>; suggestions?: string[]; mono?: boolean },
 ) {
-  const { place, suggestions, ...rest } = props;
+  const { binding, suggestions, ...rest } = props;
   const [typed, setTyped] = useState("");
   // The word being typed is in the document already. Adding it on leaving would move Save from under the click.
-  const isPending = typed.trim() !== "" && place.value.at(-1) === typed.trim();
-  const words = isPending ? place.value.slice(0, -1) : place.value;
+  const isPending = typed.trim() !== "" && binding.value.at(-1) === typed.trim();
+  const words = isPending ? binding.value.slice(0, -1) : binding.value;
   function change(written: string) {
     const parts = written.split(",");
     const added = parts.map((part) => part.trim()).filter(Boolean);
-    place.set(parts.length > 1 ? [...new Set([...words, ...added])] : [...words, ...added]);
+    binding.set(parts.length > 1 ? [...new Set([...words, ...added])] : [...words, ...added]);
     setTyped(parts.length > 1 ? "" : written);
   }
 
@@ -138,7 +140,7 @@ export function WordsField(
           change(`${typed},`);
         }}
         suggestions={suggestions?.filter((word) => !words.includes(word))}
-        error={place.error}
+        error={binding.error}
         {...rest}
       />
       {words.length > 0 && (
@@ -150,7 +152,7 @@ export function WordsField(
                 <button
                   type="button"
                   aria-label={`Remove ${word}`}
-                  onClick={() => place.set(words.toSpliced(index, 1))}
+                  onClick={() => binding.set(words.toSpliced(index, 1))}
                 >
                   <X />
                 </button>

@@ -10,21 +10,21 @@ export interface NamedRow<Value> {
   name: string;
   /** For the field that holds the name. */
   nameProps: { value: string; onChange(name: string): void; error?: string };
-  place: Binding<Value>;
+  binding: Binding<Value>;
   remove(): void;
 }
 
 /** A mapping as rows whose names can be typed. It stays as it was while a row lacks a name of its own. */
-export function useNamedRows<Value>(place: Binding<Record<string, Value>>, blank: NoInfer<Value>) {
-  const [entries, keep] = useTyped(place.value, (record): Entry<Value>[] => Object.entries(record));
+export function useNamedRows<Value>(binding: Binding<Record<string, Value>>, blank: NoInfer<Value>) {
+  const [entries, keep] = useTyped(binding.value, (record): Entry<Value>[] => Object.entries(record));
   const isFirst = (all: Entry<Value>[], index: number) =>
     all.findIndex(([name]) => name.trim() === all[index]?.[0].trim()) === index;
   function change(changed: Entry<Value>[]) {
-    if (changed.some(faultOf)) return keep(changed, place.value);
+    if (changed.some(faultOf)) return keep(changed, binding.value);
     const named = changed.filter(([name]) => name.trim() !== "");
     const record = Object.fromEntries(named.map(([name, value]) => [name.trim(), value]));
     keep(changed, record);
-    place.set(record);
+    binding.set(record);
   }
   function faultOf([name, value]: Entry<Value>, index: number, all: Entry<Value>[]) {
     if (name.trim() !== "") return isFirst(all, index) ? undefined : "This name is used above.";
@@ -38,10 +38,10 @@ export function useNamedRows<Value>(place: Binding<Record<string, Value>>, blank
         onChange: (typed) => change(entries.with(index, [typed, value])),
         ...unread(faultOf([name, value], index, entries)),
       },
-      place: new Binding(
+      binding: new Binding(
         value,
         (typed) => change(entries.with(index, [name, typed])),
-        place.problemsAt(name),
+        binding.problemsAt(name),
       ),
       remove: () => change(entries.toSpliced(index, 1)),
     }),
@@ -55,7 +55,7 @@ interface RecordProps<Value> {
   hint?: string;
   /** Such as "variable". */
   noun: string;
-  place: Binding<Record<string, Value>>;
+  binding: Binding<Record<string, Value>>;
   blank: NoInfer<Value>;
   names?: string[];
   /** In place of the button that adds a row, which it is given. */
@@ -65,10 +65,10 @@ interface RecordProps<Value> {
 }
 
 export function RecordField<Value>(props: RecordProps<Value>) {
-  const { noun, place, blank, names, footer = (button) => button, children, ...group } = props;
-  const { rows, add } = useNamedRows(place, blank);
+  const { noun, binding, blank, names, footer = (button) => button, children, ...group } = props;
+  const { rows, add } = useNamedRows(binding, blank);
   return (
-    <Group {...group} error={place.ownError}>
+    <Group {...group} error={binding.ownError}>
       {rows.map((row, index) => (
         <Line key={index} name={`${noun} ${row.name || index + 1}`} onRemove={row.remove}>
           <Short>
@@ -77,11 +77,11 @@ export function RecordField<Value>(props: RecordProps<Value>) {
               hideLabel
               mono
               placeholder="Name"
-              suggestions={names?.filter((name) => !Object.hasOwn(place.value, name))}
+              suggestions={names?.filter((name) => !Object.hasOwn(binding.value, name))}
               {...row.nameProps}
             />
           </Short>
-          {children(row.place, `Value of ${row.name || `${noun} ${index + 1}`}`, row.name)}
+          {children(row.binding, `Value of ${row.name || `${noun} ${index + 1}`}`, row.name)}
         </Line>
       ))}
       {footer(<AddButton onAdd={add}>Add {noun}</AddButton>)}

@@ -59,8 +59,8 @@ export function secretIn(reference: unknown): string | undefined {
 }
 
 /** A variable that is `used`, and has no value, can be added with one click. */
-export function VariablesField(props: { place: Binding<Variables>; used?: string[]; label?: string }) {
-  const { place: variables, used = [], label = "Variables" } = props;
+export function VariablesField(props: { binding: Binding<Variables>; used?: string[]; label?: string }) {
+  const { binding: variables, used = [], label = "Variables" } = props;
   const unset = [...new Set(used)].filter((name) => !Object.hasOwn(variables.value, name));
   const footer = (addButton: ReactNode) => (
     <Row>
@@ -78,20 +78,20 @@ export function VariablesField(props: { place: Binding<Variables>; used?: string
       hideLabel={!props.label}
       noun="variable"
       blank=""
-      place={variables}
+      binding={variables}
       footer={footer}
     >
-      {(place, label, name) =>
+      {(binding, label, name) =>
         name.startsWith("secret__") ? (
           <SecretSelect
             label={label}
             hideLabel
-            value={secretIn(place.value)}
-            error={place.error}
-            onChange={(secret) => place.set(secret ? { secret } : "")}
+            value={secretIn(binding.value)}
+            error={binding.error}
+            onChange={(secret) => binding.set(secret ? { secret } : "")}
           />
         ) : (
-          <ValueField label={label} hideLabel placeholder="Value" place={place} />
+          <ValueField label={label} hideLabel placeholder="Value" binding={binding} />
         )
       }
     </RecordField>
@@ -112,17 +112,17 @@ function headerText(value: HeaderValue): string | undefined {
 }
 
 function HeaderValueField({
-  place,
+  binding,
   label,
   url,
 }: {
-  place: Binding<HeaderValue>;
+  binding: Binding<HeaderValue>;
   label: string;
   url?: string;
 }) {
-  const { value, error } = place;
+  const { value, error } = binding;
   if (isObject(value) && "env_var_label" in value) {
-    const change = (env_var_label: string) => place.set({ env_var_label });
+    const change = (env_var_label: string) => binding.set({ env_var_label });
     return (
       <TextField
         {...{ label, error }}
@@ -147,7 +147,7 @@ function HeaderValueField({
           hideLabel
           options={headerKinds}
           value={kind}
-          onChange={(chosen) => place.set(forms[chosen])}
+          onChange={(chosen) => binding.set(forms[chosen])}
         />
       </Short>
       {written === undefined ? (
@@ -155,7 +155,7 @@ function HeaderValueField({
           {...{ label, error, url }}
           hideLabel
           value={secret}
-          onChange={(name = "") => place.set({ secret: name, prefix })}
+          onChange={(name = "") => binding.set({ secret: name, prefix })}
         />
       ) : (
         <TextField
@@ -164,23 +164,29 @@ function HeaderValueField({
           mono
           placeholder="Value"
           value={written}
-          onChange={place.set}
+          onChange={binding.set}
         />
       )}
     </>
   );
 }
 
-export function HeadersField({ place, url }: { place: Binding<Record<string, HeaderValue>>; url?: string }) {
+export function HeadersField({
+  binding,
+  url,
+}: {
+  binding: Binding<Record<string, HeaderValue>>;
+  url?: string;
+}) {
   return (
     <RecordField
       label="Headers"
       noun="header"
-      place={place}
+      binding={binding}
       blank={{ secret: "", prefix: "Bearer " }}
       names={["Authorization"]}
     >
-      {(value, label) => <HeaderValueField place={value} label={label} url={url} />}
+      {(value, label) => <HeaderValueField binding={value} label={label} url={url} />}
     </RecordField>
   );
 }

@@ -57,7 +57,7 @@ function GateFields({ rule }: { rule: Binding<HookRule> }) {
             kind="percent"
             placeholder="Each test's own"
             range={[0, 100]}
-            place={rule.at("min_pass_rate")}
+            binding={rule.at("min_pass_rate")}
           />
         )}
       </Columns>
@@ -67,14 +67,14 @@ function GateFields({ rule }: { rule: Binding<HookRule> }) {
             label="Repeats"
             placeholder="Each test's own"
             range={[1, 1000]}
-            place={count.narrowed<number | undefined>(repeats)}
+            binding={count.narrowed<number | undefined>(repeats)}
           />
         )}
         <NumberField
           label="Token budget"
           placeholder="No limit"
           range={[1, 1e10]}
-          place={rule.at("max_tokens")}
+          binding={rule.at("max_tokens")}
         />
       </Columns>
       <Checkbox
@@ -89,11 +89,15 @@ function GateFields({ rule }: { rule: Binding<HookRule> }) {
   );
 }
 
-function GitHubFields({ place }: { place: Binding<HookRule["github_status"]> }) {
-  const status = place.or({ token_secret: "", api_url: GITHUB });
+function GitHubFields({ binding }: { binding: Binding<HookRule["github_status"]> }) {
+  const status = binding.or({ token_secret: "", api_url: GITHUB });
   const token = status.at("token_secret");
   return (
-    <Fold title="GitHub commit status" summary={place.value ? "On" : "Off"} opens={place.error !== undefined}>
+    <Fold
+      title="GitHub commit status"
+      summary={binding.value ? "On" : "Off"}
+      opens={binding.error !== undefined}
+    >
       <SecretSelect
         label="GitHub token"
         none="None: send no status"
@@ -101,9 +105,9 @@ function GitHubFields({ place }: { place: Binding<HookRule["github_status"]> }) 
         url={status.value.api_url}
         value={token.value}
         error={token.error}
-        onChange={(name) => (name ? token.set(name) : place.set(undefined))}
+        onChange={(name) => (name ? token.set(name) : binding.set(undefined))}
       />
-      {place.value && (
+      {binding.value && (
         <Columns>
           <TextField
             label="Name of the status"
@@ -160,25 +164,25 @@ function HookFields({ rule }: { rule: Binding<HookRule> }) {
         onChange={(scope) => rule.at("tests").set(scope === "chosen" ? [] : undefined)}
         error={tests ? undefined : rule.at("tests").error}
       />
-      {tests && <TestPicker place={rule.at("tests").or([])} />}
+      {tests && <TestPicker binding={rule.at("tests").or([])} />}
       <GateFields rule={rule} />
       <Fold
         title="Which deploys"
         summary={only?.join(", ") ?? "All"}
         opens={Boolean(deploys.error ?? previews.error)}
       >
-        <WordsField label="Only deploys to" placeholder="Any environment" place={filled(deploys, [])} />
+        <WordsField label="Only deploys to" placeholder="Any environment" binding={filled(deploys, [])} />
         {(agent?.type === "http" || previews.value) && (
           <WordsField
             label="Preview hosts"
             mono
             placeholder="shop-*.example.com"
             hint="The agent is then reached at each deploy's own address, which must be on one of these."
-            place={filled(previews, [])}
+            binding={filled(previews, [])}
           />
         )}
       </Fold>
-      <GitHubFields place={rule.at("github_status")} />
+      <GitHubFields binding={rule.at("github_status")} />
     </>
   );
 }

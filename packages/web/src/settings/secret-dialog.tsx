@@ -67,7 +67,7 @@ export function SecretDialog({ name: existing, hosts, onSaved, onClose }: Secret
             mono
             placeholder="api.example.com"
             hint="It is sent only to these. A * stands for part of a name."
-            place={form.at("hosts")}
+            binding={form.at("hosts")}
           />
         </>
       )}

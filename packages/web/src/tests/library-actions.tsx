@@ -146,7 +146,7 @@ export function useLibraryActions(library: Library, onDone: () => void) {
           <WordsField
             label="Tags"
             placeholder="Add a tag"
-            place={form.at("tags")}
+            binding={form.at("tags")}
             suggestions={library.tags}
           />
         )}

@@ -13,19 +13,19 @@ import { kindOf } from "./library-table";
 const MOST_SHOWN = 200;
 
 /** Chooses tests and folders, by id. A folder stands for whatever it holds at the time of a run. */
-export function TestPicker({ place }: { place: Binding<string[]> }) {
+export function TestPicker({ binding }: { binding: Binding<string[]> }) {
   const [search, setSearch] = useState("");
-  const chosen = new Set(place.value);
+  const chosen = new Set(binding.value);
   const holdsWords = searchFor(search);
   const toggle = (id: string, isOn: boolean) =>
-    place.set(isOn ? [...chosen, id] : place.value.filter((one) => one !== id));
+    binding.set(isOn ? [...chosen, id] : binding.value.filter((one) => one !== id));
   return (
     <Loaded query={useQuery(libraryQuery)}>
       {(library) => {
         // In a long list, what the first folder holds would crowd the other folders out.
         const all = library.entries.length > MOST_SHOWN ? library.entries : library.within();
         const found = all.filter((entry) => holdsWords(titleOf(entry)));
-        const gone = place.value.filter((id) => !library.byId.has(id));
+        const gone = binding.value.filter((id) => !library.byId.has(id));
         return (
           <Stack gap={2}>
             <SearchField label="Search tests and folders" value={search} onChange={setSearch} />
@@ -57,7 +57,7 @@ export function TestPicker({ place }: { place: Binding<string[]> }) {
                 <li className="muted">Search to find the other {grouped(found.length - MOST_SHOWN)}.</li>
               )}
             </ul>
-            <FieldError>{place.error}</FieldError>
+            <FieldError>{binding.error}</FieldError>
           </Stack>
         );
       }}

@@ -40,11 +40,11 @@ const phraseKinds = [
   { value: "regex", label: "Regex" },
 ] as const;
 
-function PhraseField({ place }: { place: Binding<CheckOf<"says">["says"]> }) {
-  const { value, error } = place;
+function PhraseField({ binding }: { binding: Binding<CheckOf<"says">["says"]> }) {
+  const { value, error } = binding;
   const [kind, written] =
     typeof value === "string" ? (["text", value] as const) : (["regex", value.regex] as const);
-  const set = (as: typeof kind, typed: string) => place.set(as === "text" ? typed : { regex: typed });
+  const set = (as: typeof kind, typed: string) => binding.set(as === "text" ? typed : { regex: typed });
   return (
     <Line name="phrase">
       <Short>
@@ -100,11 +100,11 @@ function CallFields<Call extends Arguments>({ call, name, tools, children }: Cal
   );
 }
 
-function CallsFields({ place, tools }: { place: Binding<CheckOf<"calls">>; tools: KnownTool[] }) {
-  const calls = place.at("calls");
+function CallsFields({ binding, tools }: { binding: Binding<CheckOf<"calls">>; tools: KnownTool[] }) {
+  const calls = binding.at("calls");
   return (
     <>
-      {itemsOf(calls).map(({ place: call, index, remove }) => (
+      {itemsOf(calls).map(({ binding: call, index, remove }) => (
         <Box key={index} name={`call ${index + 1}`} title={`Call ${index + 1}`} onRemove={remove}>
           <CallFields call={call} name={call.at("name")} tools={tools} />
         </Box>
@@ -114,26 +114,26 @@ function CallsFields({ place, tools }: { place: Binding<CheckOf<"calls">>; tools
         <AddButton onAdd={() => append(calls, { name: "" })}>Add call</AddButton>
         <Checkbox
           label="In this order"
-          checked={place.value.order === "listed"}
-          onChange={(isOn) => place.at("order").set(isOn ? "listed" : undefined)}
+          checked={binding.value.order === "listed"}
+          onChange={(isOn) => binding.at("order").set(isOn ? "listed" : undefined)}
         />
-        <Checkbox label="Overlook calls that failed" {...flag(place.at("succeeded_only"))} />
+        <Checkbox label="Overlook calls that failed" {...flag(binding.at("succeeded_only"))} />
       </Row>
       <WordsField
         label="Count only calls to"
         placeholder="Every tool"
-        place={filled(place.at("among"), [])}
+        binding={filled(binding.at("among"), [])}
         suggestions={tools.map(({ name }) => name)}
       />
     </>
   );
 }
 
-function CheckFields({ place, tools }: { place: Binding<CheckSpec>; tools: KnownTool[] }) {
-  const check = place.value;
-  if ("says" in check) return <PhraseField place={place.narrowed(check).at("says")} />;
-  if ("never_says" in check) return <PhraseField place={place.narrowed(check).at("never_says")} />;
-  if ("calls" in check) return <CallsFields place={place.narrowed(check)} tools={tools} />;
+function CheckFields({ binding, tools }: { binding: Binding<CheckSpec>; tools: KnownTool[] }) {
+  const check = binding.value;
+  if ("says" in check) return <PhraseField binding={binding.narrowed(check).at("says")} />;
+  if ("never_says" in check) return <PhraseField binding={binding.narrowed(check).at("never_says")} />;
+  if ("calls" in check) return <CallsFields binding={binding.narrowed(check)} tools={tools} />;
   if ("judge" in check) {
     const example = "The agent does not promise a delivery date.";
     return (
@@ -142,40 +142,40 @@ function CheckFields({ place, tools }: { place: Binding<CheckSpec>; tools: Known
         hideLabel
         rows={1}
         placeholder={example}
-        {...text(place.narrowed(check).at("judge"))}
+        {...text(binding.narrowed(check).at("judge"))}
       />
     );
   }
   if ("max_latency_ms" in check) {
-    const limit = place.as<number | undefined>(check.max_latency_ms || undefined, (ms = 0) => ({
+    const limit = binding.as<number | undefined>(check.max_latency_ms || undefined, (ms = 0) => ({
       max_latency_ms: ms,
     }));
     return (
-      <NumberField label="Longest wait for a reply, in milliseconds" range={[1, 600_000]} place={limit} />
+      <NumberField label="Longest wait for a reply, in milliseconds" range={[1, 600_000]} binding={limit} />
     );
   }
   if ("not_called" in check) {
-    const call = place.narrowed(check);
+    const call = binding.narrowed(check);
     return <CallFields call={call} name={call.at("not_called")} tools={tools} />;
   }
-  const call = place.narrowed(check);
+  const call = binding.narrowed(check);
   return (
     <CallFields call={call} name={call.at("called")} tools={tools}>
       <NumberField
         label="How many times"
         placeholder="At least once"
         range={[0, 1000]}
-        place={call.at("times")}
+        binding={call.at("times")}
       />
     </CallFields>
   );
 }
 
 /** Our own checks, which any type of test can carry. */
-export function ChecksField({ place, tools }: { place: Binding<CheckSpec[]>; tools: KnownTool[] }) {
+export function ChecksField({ binding, tools }: { binding: Binding<CheckSpec[]>; tools: KnownTool[] }) {
   return (
     <>
-      {itemsOf(place).map(({ place: check, index, remove }) => {
+      {itemsOf(binding).map(({ binding: check, index, remove }) => {
         const kind = kinds.find(({ key }) => key in check.value);
         return (
           <Box
@@ -185,7 +185,7 @@ export function ChecksField({ place, tools }: { place: Binding<CheckSpec[]>; too
             icon={kind?.icon}
             onRemove={remove}
           >
-            <CheckFields place={check} tools={tools} />
+            <CheckFields binding={check} tools={tools} />
             <FieldError>{"max_latency_ms" in check.value ? undefined : check.ownError}</FieldError>
           </Box>
         );
@@ -201,14 +201,14 @@ export function ChecksField({ place, tools }: { place: Binding<CheckSpec[]>; too
             }
           >
             {kinds.map(({ key, title, icon, blank }) => (
-              <MenuItem key={key} icon={icon} onClick={() => thenFocusNew(() => append(place, blank))}>
+              <MenuItem key={key} icon={icon} onClick={() => thenFocusNew(() => append(binding, blank))}>
                 {title}
               </MenuItem>
             ))}
           </Menu>
         </Row>
       </Writable>
-      <FieldError>{place.ownError}</FieldError>
+      <FieldError>{binding.ownError}</FieldError>
     </>
   );
 }

@@ -30,7 +30,7 @@ function stepsOf(turns: WireTurn[]): WireTurn[][] {
 
 function ResultFields({ result }: { result: Binding<Result> }) {
   const label = result.value.is_error ? "Error" : "Result";
-  return <DataField label={label} place={asData(result.at("result_value"))} />;
+  return <DataField label={label} binding={asData(result.at("result_value"))} />;
 }
 
 interface CallProps {
@@ -65,7 +65,7 @@ function CallBox({ call, result, tools, onRename, onAnswer }: CallProps) {
       <ToolField hideLabel tools={tools} value={name} onChange={onRename} />
       <DataField
         label="Arguments"
-        place={asData(call.at("params_as_json"))}
+        binding={asData(call.at("params_as_json"))}
         schema={findTool(tools, name)?.parameters}
       />
       {result ? (
@@ -81,9 +81,11 @@ function CallBox({ call, result, tools, onRename, onAnswer }: CallProps) {
 
 /** A step's calls, each with its result. */
 function StepCalls({ step, tools }: { step: Binding<WireTurn[]>; tools: KnownTool[] }) {
-  const turns = itemsOf(step).map(({ place }) => place);
-  const calls = turns.flatMap((turn) => itemsOf(turn.at("tool_calls").or([])).map(({ place }) => place));
-  const results = turns.flatMap((turn) => itemsOf(turn.at("tool_results").or([])).map(({ place }) => place));
+  const turns = itemsOf(step).map(({ binding }) => binding);
+  const calls = turns.flatMap((turn) => itemsOf(turn.at("tool_calls").or([])).map(({ binding }) => binding));
+  const results = turns.flatMap((turn) =>
+    itemsOf(turn.at("tool_results").or([])).map(({ binding }) => binding),
+  );
   const unclaimed = new Set(results);
   const pairs = calls.map((call) => {
     const result = [...unclaimed].find(({ value }) => value.request_id === call.value.request_id);
@@ -138,21 +140,22 @@ function blankCall(id = newId("call"), name = ""): WireTurn[] {
 
 const placeholders = { user: "What the user says", agent: "What the agent said" };
 
-export function HistoryField({ place, tools }: { place: Binding<WireTurn[]>; tools: KnownTool[] }) {
-  const steps = stepsOf(place.value);
-  const list = new Binding(steps, (changed) => place.set(changed.flat()));
+export function HistoryField({ binding, tools }: { binding: Binding<WireTurn[]>; tools: KnownTool[] }) {
+  const steps = stepsOf(binding.value);
+  const list = new Binding(steps, (changed) => binding.set(changed.flat()));
   const move = (from: number, to: number) =>
     list.set(steps.toSpliced(from, 1).toSpliced(to, 0, steps[from] ?? []));
-  const add = (turns: WireTurn[]) => place.set([...place.value, ...turns]);
+  const add = (turns: WireTurn[]) => binding.set([...binding.value, ...turns]);
   return (
     <>
       <ol className={styles.turns}>
-        {itemsOf(list).map(({ place: step, index, remove }) => {
+        {itemsOf(list).map(({ binding: step, index, remove }) => {
           const [head, ...rest] = step.value;
           if (!head) return null;
           const { role, message } = head;
           const speaker = role === "user" ? "User" : "Agent";
-          const error = step.value.flatMap((turn) => place.problemsAt(place.value.indexOf(turn)))[0]?.message;
+          const error = step.value.flatMap((turn) => binding.problemsAt(binding.value.indexOf(turn)))[0]
+            ?.message;
           const speaks =
             typeof message === "string" || !(head.tool_calls?.length || head.tool_results?.length);
           return (
@@ -197,8 +200,8 @@ export function HistoryField({ place, tools }: { place: Binding<WireTurn[]>; too
           );
         })}
       </ol>
-      <FieldError>{place.ownError}</FieldError>
-      {place.value.length < MAX_TURNS && (
+      <FieldError>{binding.ownError}</FieldError>
+      {binding.value.length < MAX_TURNS && (
         <Row>
           <AddButton onAdd={() => add(toWireTurns([{ role: "user", text: "" }]))}>User message</AddButton>
           <AddButton onAdd={() => add(toWireTurns([{ role: "agent", text: "" }]))}>Agent message</AddButton>

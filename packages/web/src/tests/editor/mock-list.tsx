@@ -14,7 +14,7 @@ interface ListProps<Mock> {
   label: string;
   hideLabel?: boolean;
   hint?: string;
-  place: Binding<Mock[]>;
+  binding: Binding<Mock[]>;
   tool?: Pick<KnownTool, "parameters">;
 }
 
@@ -26,8 +26,8 @@ interface Parts {
 }
 
 function MockList<Mock>(props: ListProps<Mock> & { blank: Mock; partsOf(mock: Binding<Mock>): Parts }) {
-  const { place, tool, blank, partsOf, ...group } = props;
-  const mocks = itemsOf(place).map((item) => ({ ...item, ...partsOf(item.place) }));
+  const { binding, tool, blank, partsOf, ...group } = props;
+  const mocks = itemsOf(binding).map((item) => ({ ...item, ...partsOf(item.binding) }));
   const catchAll = mocks.findIndex(({ conditions }) => conditions.rules.length === 0);
   function titleOf(index: number): string {
     if (catchAll < 0 || index < catchAll) return "For calls that match";
@@ -35,7 +35,7 @@ function MockList<Mock>(props: ListProps<Mock> & { blank: Mock; partsOf(mock: Bi
     return index === 0 ? "For every call" : "For any other call";
   }
   return (
-    <Group {...group} error={place.ownError}>
+    <Group {...group} error={binding.ownError}>
       {mocks.map(({ index, remove, conditions, fails, answer }) => (
         <Box
           key={index}
@@ -51,7 +51,7 @@ function MockList<Mock>(props: ListProps<Mock> & { blank: Mock; partsOf(mock: Bi
       {/* The first mock that fits wins, so a new one goes before the one that fits everything. */}
       <AddButton
         onAdd={() =>
-          catchAll < 0 ? append(place, blank) : place.set(place.value.toSpliced(catchAll, 0, blank))
+          catchAll < 0 ? append(binding, blank) : binding.set(binding.value.toSpliced(catchAll, 0, blank))
         }
       >
         Add mock
@@ -60,36 +60,40 @@ function MockList<Mock>(props: ListProps<Mock> & { blank: Mock; partsOf(mock: Bi
   );
 }
 
-const errorField = (place: Binding<string>) => (
-  <TextArea label="Error" rows={1} placeholder="No such order" {...text(place)} />
+const errorField = (binding: Binding<string>) => (
+  <TextArea label="Error" rows={1} placeholder="No such order" {...text(binding)} />
 );
 
-function ownParts(place: Binding<MockSpec>): Parts {
-  const mock = place.value;
+function ownParts(binding: Binding<MockSpec>): Parts {
+  const mock = binding.value;
   const { when } = mock;
   const said = "error" in mock ? mock.error : textOf(mock.result);
   const error = said === "{}" ? "" : said;
   return {
-    conditions: ownRules(place.at("when")),
+    conditions: ownRules(binding.at("when")),
     fails: {
       checked: "error" in mock,
-      onChange: (fails) => place.set(fails ? { when, error } : { when, result: said ? asValue(said) : {} }),
+      onChange: (fails) => binding.set(fails ? { when, error } : { when, result: said ? asValue(said) : {} }),
     },
     answer:
       "error" in mock ? (
-        errorField(place.narrowed(mock).at("error"))
+        errorField(binding.narrowed(mock).at("error"))
       ) : (
-        <DataField label="Result" place={place.narrowed(mock).at("result")} />
+        <DataField label="Result" binding={binding.narrowed(mock).at("result")} />
       ),
   };
 }
 
-function wireParts(place: Binding<WireMock>): Parts {
-  const result = place.at("mock_result");
+function wireParts(binding: Binding<WireMock>): Parts {
+  const result = binding.at("mock_result");
   return {
-    conditions: wireRules(filled(place.at("parameter_conditions"), [])),
-    fails: flag(place.at("is_error")),
-    answer: place.value.is_error ? errorField(result) : <DataField label="Result" place={asData(result)} />,
+    conditions: wireRules(filled(binding.at("parameter_conditions"), [])),
+    fails: flag(binding.at("is_error")),
+    answer: binding.value.is_error ? (
+      errorField(result)
+    ) : (
+      <DataField label="Result" binding={asData(result)} />
+    ),
   };
 }
 

@@ -76,8 +76,8 @@ export function MocksSection({ test, tools }: { test: Binding<Test>; tools: Know
     const list = { label: `Mocks of ${name}`, hideLabel: true, tool };
     return (
       <div className={styles.mocked}>
-        {(own.value.length > 0 || wire.value.length === 0) && <OwnMocks {...list} place={own} />}
-        {wire.value.length > 0 && <WireMocks {...list} place={wire} />}
+        {(own.value.length > 0 || wire.value.length === 0) && <OwnMocks {...list} binding={own} />}
+        {wire.value.length > 0 && <WireMocks {...list} binding={wire} />}
       </div>
     );
   }

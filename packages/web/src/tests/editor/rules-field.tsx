@@ -58,7 +58,7 @@ function RuleValue({ name, schema, rule, isWire, onChange }: RowProps) {
   };
   if (kind === "any") return <FieldError>{error}</FieldError>;
   if (kind === "equals")
-    return <ValueField {...look} placeholder="The value" place={new Binding(value, set)} error={error} />;
+    return <ValueField {...look} placeholder="The value" binding={new Binding(value, set)} error={error} />;
   if (kind !== "one_of") {
     const field = { label: look.label, placeholder: placeholders[kind], error };
     return <TextField {...field} hideLabel mono={kind === "regex"} value={textOf(value)} onChange={set} />;
@@ -66,13 +66,13 @@ function RuleValue({ name, schema, rule, isWire, onChange }: RowProps) {
   const choices = new Binding<unknown[]>([value].flat(), set);
   return (
     <Group label={look.label} hideLabel error={error}>
-      {itemsOf(choices).map(({ place, index, remove }) => (
+      {itemsOf(choices).map(({ binding, index, remove }) => (
         <Line
           key={index}
           name={`value ${index + 1}`}
           onRemove={choices.value.length > 1 ? remove : undefined}
         >
-          <ValueField {...look} label={`Value ${index + 1} of ${name}`} place={place} />
+          <ValueField {...look} label={`Value ${index + 1} of ${name}`} binding={binding} />
         </Line>
       ))}
       <AddButton onAdd={() => append(choices, "")}>Add value</AddButton>

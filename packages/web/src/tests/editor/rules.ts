@@ -41,13 +41,13 @@ function writeMatcher({ kind, value, optional, isPlain }: Rule): unknown {
 
 /** A check's `with`, or a mock's `when`. */
 export function ownRules(written: Optional<JsonObject>): Rules {
-  const place = filled(written, {});
+  const binding = filled(written, {});
   return {
-    rules: Object.entries(place.value).map(([path, matcher]) => ({
+    rules: Object.entries(binding.value).map(([path, matcher]) => ({
       ...readMatcher(path, matcher),
-      error: place.at(path).error,
+      error: binding.at(path).error,
     })),
-    set: (rules) => place.set(Object.fromEntries(rules.map((rule) => [rule.path, writeMatcher(rule)]))),
+    set: (rules) => binding.set(Object.fromEntries(rules.map((rule) => [rule.path, writeMatcher(rule)]))),
     isWire: false,
   };
 }
@@ -75,15 +75,15 @@ function writeCondition(rule: Rule): ParameterCondition {
 }
 
 /** ElevenLabs' `parameters`, or a mock's `parameter_conditions`. */
-export function wireRules(place: Binding<ParameterCondition[]>): Rules {
+export function wireRules(binding: Binding<ParameterCondition[]>): Rules {
   return {
-    rules: place.value.map((original, index) => ({
+    rules: binding.value.map((original, index) => ({
       path: original.path,
       ...readEval(original.eval),
       original,
-      error: place.problemsAt(index)[0]?.message,
+      error: binding.problemsAt(index)[0]?.message,
     })),
-    set: (rules) => place.set(rules.map(writeCondition)),
+    set: (rules) => binding.set(rules.map(writeCondition)),
     isWire: true,
   };
 }

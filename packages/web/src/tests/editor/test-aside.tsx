@@ -91,7 +91,7 @@ export function TestAside({ test, check, checkError, blanks }: AsideProps) {
         <WordsField
           label="Tags"
           placeholder="Add a tag"
-          place={filled(test.at("tags"), [])}
+          binding={filled(test.at("tags"), [])}
           suggestions={tags}
         />
         <NumberField
@@ -99,14 +99,14 @@ export function TestAside({ test, check, checkError, blanks }: AsideProps) {
           kind="percent"
           placeholder="100"
           range={[0, 100]}
-          place={test.at("min_pass_rate")}
+          binding={test.at("min_pass_rate")}
         />
         <NumberField
           label="Repeats"
           placeholder="1"
           hint="For runs that name no number, such as a hook's."
           range={[1, 1000]}
-          place={test.at("repeat")}
+          binding={test.at("repeat")}
         />
       </FormFields>
     </aside>

@@ -64,7 +64,7 @@ function VariablesSection({ test }: { test: Binding<Test> }) {
   );
   return (
     <Section title="Variables" description="Each fills {{name}} in the agent's prompt and in this test.">
-      <VariablesField place={variables} used={lacking} />
+      <VariablesField binding={variables} used={lacking} />
     </Section>
   );
 }
@@ -103,7 +103,7 @@ export function TestForm({ test, tools, hasMocks }: FormProps) {
             : "The agent is asked for its next move after the last turn."
         }
       >
-        <HistoryField place={test.at("chat_history").or([])} tools={tools} />
+        <HistoryField binding={test.at("chat_history").or([])} tools={tools} />
         <OriginalReply source={test.value.from_conversation_metadata} />
       </Section>
       {type === "llm" && <ReplySection test={test} />}
@@ -117,7 +117,7 @@ export function TestForm({ test, tools, hasMocks }: FormProps) {
             : "Optional. Exact rules that must hold as well."
         }
       >
-        <ChecksField place={filled(test.at("checks"), [])} tools={tools} />
+        <ChecksField binding={filled(test.at("checks"), [])} tools={tools} />
       </Section>
       {(simulates || hasMocks) && <MocksSection test={test} tools={tools} />}
       <VariablesSection test={test} />

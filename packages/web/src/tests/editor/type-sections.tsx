@@ -10,9 +10,9 @@ import { findTool, type KnownTool, ToolField } from "./tool-field";
 
 export function ReplySection({ test }: { test: Binding<Test> }) {
   function examples(type: "success" | "failure") {
-    const place = filled(test.at(`${type}_examples`), []);
-    const responses = place.value.map(({ response }) => response);
-    return place.as(responses, (changed) => changed.map((response) => ({ response, type })));
+    const binding = filled(test.at(`${type}_examples`), []);
+    const responses = binding.value.map(({ response }) => response);
+    return binding.as(responses, (changed) => changed.map((response) => ({ response, type })));
   }
   return (
     <Section
@@ -30,13 +30,13 @@ export function ReplySection({ test }: { test: Binding<Test> }) {
           label="Replies that should pass"
           noun="success example"
           most={5}
-          place={examples("success")}
+          binding={examples("success")}
         />
         <TextList
           label="Replies that should fail"
           noun="failure example"
           most={5}
-          place={examples("failure")}
+          binding={examples("failure")}
         />
       </Columns>
     </Section>
@@ -133,11 +133,11 @@ export function UserSection({ test }: { test: Binding<Test> }) {
           label="Max turns"
           placeholder={String(script.value?.length || 5)}
           range={[1, 50]}
-          place={test.at("simulation_max_turns")}
+          binding={test.at("simulation_max_turns")}
         />
       </Columns>
       {script.value && (
-        <TextList label="What the user says, in order" noun="message" most={50} place={script.or([])} />
+        <TextList label="What the user says, in order" noun="message" most={50} binding={script.or([])} />
       )}
       {(!script.value || scenario.value) && (
         <TextArea
@@ -170,7 +170,7 @@ export function OutcomeSection({ test }: { test: Binding<Test> }) {
         noun="criterion"
         most={30}
         placeholder="The refund is confirmed only after the customer agrees."
-        place={single.value ? joined(single.value) : listed}
+        binding={single.value ? joined(single.value) : listed}
         error={single.value ? (single.error ?? listed.error) : listed.ownError}
       />
     </Section>
