@@ -21,6 +21,7 @@ export interface Loaded<Entry, Document> {
   document: Document;
 }
 
+type Storage = Omit<Services, "queue">;
 type Entries<Entry> = ReadonlyMap<string, Entry>;
 
 /** A caller may choose an id, to keep the ones that a project already has. */
@@ -54,10 +55,10 @@ interface Kind<Entry, Document> {
  */
 export class Collection<Entry extends Filed, Document> {
   readonly catalog: Catalog<Entry>;
-  readonly #services: Services;
+  readonly #services: Storage;
   readonly #kind: Kind<Entry, Document>;
 
-  constructor(services: Services, kind: Kind<Entry, Document>) {
+  constructor(services: Storage, kind: Kind<Entry, Document>) {
     this.#kind = kind;
     this.#services = services;
     this.catalog = new Catalog(services, kind.name);
@@ -208,7 +209,7 @@ export class Collection<Entry extends Filed, Document> {
 /** Each table has one instance of a collection, since that holds its catalog. */
 export function defineCollection<Entry extends Filed, Document>(kind: Kind<Entry, Document>) {
   const instances = new WeakMap<Table, Collection<Entry, Document>>();
-  return (services: Services): Collection<Entry, Document> => {
+  return (services: Storage): Collection<Entry, Document> => {
     const collection = instances.get(services.table) ?? new Collection<Entry, Document>(services, kind);
     instances.set(services.table, collection);
     return collection;
