@@ -1,7 +1,13 @@
 import * as z from "zod";
 import { flagSchema, pagingFields } from "#service/paging";
 import { deleteParts, prepareUpload, savePart } from "#service/planning/upload";
-import { formatNames, pageReport, reportFile } from "#service/results/reports";
+import {
+  formatNames,
+  pageComparison,
+  pageReport,
+  reportFile,
+  reportQuerySchema,
+} from "#service/results/reports";
 import {
   pageRunTests,
   pageTrials,
@@ -12,6 +18,7 @@ import {
 import { findRun, findRunOrLatest, trialKeyOf } from "#service/runs/find-run";
 import { startOnce } from "#service/runs/start-once";
 import { liveProgress, summariseRun, viewStartedRun } from "#service/runs/summarise";
+import { comparisonPageSchema } from "#service/schemas/findings";
 import {
   liveProgressSchema,
   reportPageSchema,
@@ -21,6 +28,7 @@ import {
 } from "#service/schemas/runs";
 import { planPartSchema, uploadSchema } from "#service/schemas/uploads";
 import { idempotencyOf } from "../idempotency";
+import { largeBody } from "../large-body";
 import { route } from "../route";
 
 const wholeList = z.object(pagingFields(10_000));
@@ -91,7 +99,7 @@ export const runRoutes = [
     "GET /v1/runs/{id}/report",
     {
       summary: "Get a finished run's report, with its tests in pages",
-      query: wholeList,
+      query: reportQuerySchema,
       response: reportPageSchema,
     },
     async ({ context: { services }, params, query }) =>
@@ -99,21 +107,33 @@ export const runRoutes = [
   ),
 
   route(
+    "GET /v1/runs/{id}/comparison",
+    {
+      summary: "Get a finished run's comparison with its baseline, with its tests in pages",
+      query: wholeList,
+      response: comparisonPageSchema,
+    },
+    async ({ context: { services }, params, query }) =>
+      pageComparison(services, await findRun(services, params.id), query),
+  ),
+
+  route(
     "GET /v1/runs/{id}/report/{format}",
     { summary: `Get the report of a finished run, or of \`latest\`, as a file: ${formatNames}` },
     async ({ context, params, http }) => {
       const run = await findRunOrLatest(context.services, params.id);
-      const takesGzip = /\bgzip\b/.test(http.req.header("accept-encoding") ?? "");
-      const { name, mediaType, content } = await reportFile(context, run, { name: params.format, takesGzip });
-      return http.body(content, 200, {
+      const { name, mediaType, text } = await reportFile(context, run, params.format);
+      const headers = {
         "content-type": `${mediaType}; charset=utf-8`,
-        ...(typeof content !== "string" && { "content-encoding": "gzip" }),
-        vary: "accept-encoding",
         // A report holds users' text, so it never opens as a page of this origin.
         "content-disposition": `attachment; filename="${name}"`,
         "content-security-policy": "sandbox",
         "x-content-type-options": "nosniff",
-      });
+      };
+      const remedy =
+        `\`rehearse show ${run.id} --${params.format} FILE --server URL\` writes it at any size. ` +
+        `Or read it in pages with GET /v1/runs/${run.id}/report and GET /v1/runs/${run.id}/trials.`;
+      return largeBody(http, { text, headers, remedy, neverGzipped: params.format === "json" });
     },
   ),
 
@@ -129,6 +149,11 @@ export const runRoutes = [
   route(
     "GET /v1/trials/{id}",
     { summary: "Get a finished trial, with its transcript and its mark", response: wholeTrialSchema },
-    ({ context, params }) => readTrial(context.services, trialKeyOf(params.id)),
+    async ({ context, params, http }) =>
+      largeBody(http, {
+        text: [JSON.stringify(await readTrial(context.services, trialKeyOf(params.id)))],
+        headers: { "content-type": "application/json" },
+        remedy: "Accept gzip, or read the trial where it is stored, with `rehearse show`.",
+      }),
   ),
 ];

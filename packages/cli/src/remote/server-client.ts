@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { gunzipSync } from "node:zlib";
 import { request as send } from "undici";
 import { type ErrorBody, errorSchema } from "#api/error-response";
 import { parseJson } from "#core/data/json";
@@ -111,13 +112,16 @@ export class ServerClient {
         headers: {
           authorization: `Bearer ${this.#key}`,
           "content-type": "application/json",
+          "accept-encoding": "gzip",
           "user-agent": "rehearse",
           ...(idempotencyKey && { "idempotency-key": idempotencyKey }),
         },
         body: JSON.stringify(body),
         signal: AbortSignal.any([this.signal, AbortSignal.timeout(patienceMs ?? REQUEST_TIMEOUT_MS)]),
       });
-      return this.#read(response.statusCode, parseJson(await response.body.text()));
+      const bytes = Buffer.from(await response.body.arrayBuffer());
+      const text = String(response.headers["content-encoding"] === "gzip" ? gunzipSync(bytes) : bytes);
+      return this.#read(response.statusCode, parseJson(text));
     } catch (error) {
       if (error instanceof Refusal || !(error instanceof Error)) throw error;
       const { kind, message, remedy } = failureToConnect(error);
