@@ -65,6 +65,27 @@ it("serves the dashboard from beside the API's bundle", async () => {
   expect([page.headers.get("content-encoding"), await page.text()]).toEqual(["gzip", "<title>é</title>"]);
 });
 
+it("puts the dashboard's files into an HTML report, and gzips one that a Lambda could not return", async () => {
+  const directory = scratchDirectory();
+  const script = `/* ${"é".repeat(3_100_000)} */`;
+  mkdirSync(join(directory, "web"));
+  writeFileSync(join(directory, "web/report.js"), script);
+  writeFileSync(join(directory, "web/report.css"), "p{margin:0}");
+  const stack = await deploy(
+    { agent: () => "No." },
+    { launch: (await bundled(directory)).launch, workers: 1 },
+  );
+  const run = await startPlan(stack, askingPlan(1, 1));
+  await reportOf(stack, run);
+  const response = await fetch(`${stack.url}/v1/runs/${run}/report/html`, {
+    headers: { "xi-api-key": stack.key },
+  });
+  expect(response.headers.get("content-encoding")).toBe("gzip");
+  const html = await response.text();
+  const parts = [script, "<style>p{margin:0}</style>", `["${run}-0-0",{`];
+  expect(parts.map((part) => html.includes(part))).toEqual([true, true, true]);
+});
+
 it("gives a killed worker's trials to another once their leases have run out", async () => {
   const { launch, kill } = await bundled();
   const stack = await deploy(

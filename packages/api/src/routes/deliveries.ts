@@ -9,8 +9,6 @@ import {
 import { pageFields } from "#service/paging";
 import { route } from "../route";
 
-export type { DeliveryView } from "#service/notify/deliveries";
-
 export const deliveryRoutes = [
   route(
     "GET /v1/deliveries",
