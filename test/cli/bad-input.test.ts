@@ -94,7 +94,7 @@ it.each<[string, Files, string[], RegExp]>([
   ],
   ["a filter that matches nothing", suiteOf({}), ["--filter", "two"], /No test's name holds "two"/],
   ["an unknown environment", suiteOf({}), ["--env", "staging"], /no environment "staging"/],
-  ["a repeat out of range", suiteOf({}), ["--repeat", "1001"], /from 1 to 1000/],
+  ["a repeat out of range", suiteOf({}), ["--repeat", "1001"], /--repeat must be .*from 1 to 1,000/],
   ["a rate in percent", suiteOf({}), ["--min-pass-rate", "80"], /from 0 to 1/],
   ["an unknown flag", suiteOf({}), ["--repaet", "2"], /Did you mean --repeat/],
   ["a report in a directory's place", suiteOf({}), ["--json", "."], /it is a directory/],

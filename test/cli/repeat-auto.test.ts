@@ -16,7 +16,7 @@ it("takes the rule from the suite, lets flags beat it, and labels the rates", as
 });
 
 it.each([
-  [["--reliable", "0.9"], /need --repeat auto/],
+  [["--reliable", "0.9"], /--reliable needs --repeat auto/],
   [["--repeat", "auto", "--max-repeat", "9"], /need 10 passes in a row/],
   [["--repeat", "auto", "--reliable", "0.6"], /must be above/],
   [["--repeat", "auto", "--min-pass-rate", "0.8"], /take the place of --min-pass-rate/],

@@ -4,7 +4,7 @@ import type { Report } from "#core/results/report";
 import type { Plan } from "#core/runs/plan";
 import { testTitle } from "#formats/reports/wording";
 import type { Blobs } from "./ports";
-import { parentRunOf, type Run } from "./runs";
+import type { Run } from "./runs";
 
 const CACHE_CHARACTERS = 48_000_000;
 
@@ -94,7 +94,7 @@ export async function saveReport(blobs: Blobs, report: Report): Promise<string> 
 export async function loadReport(blobs: Blobs, run: Run): Promise<Report | undefined> {
   const report = run.result && (await readCached<Report>(blobs, run.result.report));
   // The run's own record says that it is a resubmission, whichever release stored it.
-  const parent = parentRunOf(run);
+  const parent = run.origin.invocation?.parent_run_id;
   return report && parent ? { ...report, rerun_of: parent } : report;
 }
 

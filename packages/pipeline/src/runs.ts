@@ -1,10 +1,55 @@
 import type { JsonObject } from "#core/data/json";
-import { valueAt } from "#core/data/json";
 import type { Counts, Verdict } from "#core/results/outcomes";
 import type { Stop } from "#core/results/report";
 import type { Plan } from "#core/runs/plan";
 import type { Key, Table } from "./ports";
 import { readAll, recordsOf, updateRecord } from "./records";
+
+/** What a server notes of the request that started a run. */
+export interface Invocation {
+  title?: string;
+  /** Those of a stored agent. An uploaded one has neither. */
+  branch_id?: string;
+  version_id?: string;
+  folder?: { id: string; name: string };
+  /** The agent was overridden for this run. */
+  is_draft?: boolean;
+  /** The run from which a resubmission's trials were picked. */
+  parent_run_id?: string;
+}
+
+/** The deploy for which a hook started a run. */
+export interface Deploy {
+  hook_id: string;
+  commit?: string;
+  url?: string;
+  environment?: string;
+  repository?: string;
+  ref?: string;
+}
+
+/** Where a run's verdict is posted on GitHub. It is fixed as the run starts, so a pending status is always settled. */
+export interface CommitStatus {
+  url: string;
+  context: string;
+  token_secret: string;
+}
+
+/** Where a run came from. Paths start at the data directory, so that a project can be moved. */
+export interface Origin {
+  /** The file that a local run was planned from. */
+  suite?: string;
+  /** What `--resume` needs of the command line. */
+  flags?: JsonObject;
+  concurrency?: number;
+  baseline_file?: string;
+  reports?: Record<string, string>;
+  invocation?: Invocation;
+  deploy?: Deploy;
+  commit_status?: CommitStatus;
+  /** The caller's own, such as a commit. */
+  labels?: Record<string, string>;
+}
 
 export interface Run {
   id: string;
@@ -26,8 +71,7 @@ export interface Run {
   blocks: number;
   /** On the embedded store, the only process that may work on it. */
   owner?: string;
-  /** Whatever its starter wants to find again, such as the suite's path or the commit. */
-  origin: JsonObject;
+  origin: Origin;
   stop?: Stop;
   /** Set once, when the run finishes. */
   result?: {
@@ -57,24 +101,28 @@ export interface ActiveRun {
   probed?: boolean;
 }
 
-/** The run from which a resubmission's trials were picked. */
-export function parentRunOf({ origin }: Run): string | undefined {
-  const parent = valueAt(origin, "invocation.parent_run_id");
-  return typeof parent === "string" ? parent : undefined;
+/** A server's run may have been stored with its caller's labels beside our fields, none of which is text there. */
+function withLabelsApart(run: Run): Run {
+  const entries = run.origin.invocation ? Object.entries(run.origin) : [];
+  const labels = entries.filter(([, value]) => typeof value === "string");
+  if (labels.length === 0) return run;
+  const ours = entries.filter(([, value]) => typeof value !== "string");
+  return { ...run, origin: { ...Object.fromEntries(ours), labels: Object.fromEntries(labels) } };
 }
 
 export const runKey = (id: string): Key => ({ partition: "runs", sort: id });
 export const activeKey = (id: string): Key => ({ partition: "active-runs", sort: id });
 
 export async function getRun(table: Table, id: string): Promise<Run | undefined> {
-  return (await recordsOf<Run>(table).get(runKey(id)))?.data;
+  const item = await recordsOf<Run>(table).get(runKey(id));
+  return item && withLabelsApart(item.data);
 }
 
 /** Newest first, from past the run `after`. Calibrations test the judge and not an agent, so they are left out. */
 export async function* listRuns(table: Table, after?: string): AsyncGenerator<Run> {
   const query = { partition: runKey("").partition, descending: true, after, limit: 100 };
   for await (const { data } of readAll(recordsOf<Run>(table), query))
-    if (data.purpose !== "calibration") yield data;
+    if (data.purpose !== "calibration") yield withLabelsApart(data);
 }
 
 export function listActiveRuns(table: Table) {
@@ -87,5 +135,6 @@ export async function updateRun(
   id: string,
   change: (run: Run) => Run | undefined,
 ): Promise<Run | undefined> {
-  return (await updateRecord(recordsOf<Run>(table), runKey(id), (run) => run && change(run)))?.data;
+  return (await updateRecord(recordsOf<Run>(table), runKey(id), (run) => run && change(withLabelsApart(run))))
+    ?.data;
 }

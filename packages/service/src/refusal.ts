@@ -69,7 +69,7 @@ export function tooLarge(remedy: string): Refusal {
 
 /** Gathers refusals, so that the user hears of every problem at once. */
 export class Problems {
-  private readonly found: InputProblem[] = [];
+  readonly found: InputProblem[] = [];
 
   get count(): number {
     return this.found.length;
@@ -77,6 +77,11 @@ export class Problems {
 
   add(message: string, position?: Position): void {
     this.found.push({ message, position });
+  }
+
+  addAll(problems: InputProblem[], positionOf?: (path: Problem["path"]) => Position | undefined): void {
+    for (const problem of problems)
+      this.found.push({ position: problem.path && positionOf?.(problem.path), ...problem });
   }
 
   /** The step's result, or undefined when it was refused. */

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import type { Deploy } from "#service/notify/deploy";
+import type { Deploy } from "#pipeline/runs";
 
 /** What a verified request tells a hook. */
 export type HookEvent =

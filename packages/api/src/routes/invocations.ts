@@ -1,15 +1,16 @@
 import * as z from "zod";
-import { updateRun } from "#pipeline/runs";
-import { stopRun } from "#pipeline/stop-run";
+import type { Services } from "#pipeline/ports";
+import type { Run } from "#pipeline/runs";
+import { Tagged } from "#service/documents/etags";
 import { flagSchema } from "#service/paging";
-import { prepareRun } from "#service/planning/prepare-run";
-import { prepareResubmission } from "#service/planning/resubmit";
-import { childrenOf } from "#service/runs/children";
+import { prepareAgain, prepareResubmission } from "#service/planning/earlier-run";
+import { prepareRun } from "#service/planning/stored-run";
+import { cancelRun, etagOfRun, renameRun } from "#service/runs/change-run";
 import { findRun } from "#service/runs/find-run";
 import { readInvocation, startedInvocation } from "#service/runs/invocation";
-import { runQuerySchema, searchRuns } from "#service/runs/list-runs";
+import { pageRuns, runQuerySchema } from "#service/runs/list-runs";
 import { startOnce } from "#service/runs/start-once";
-import { summariseRun, summariseRuns, viewStartedRun } from "#service/runs/summarise";
+import { summariseRun, viewStartedRun } from "#service/runs/summarise";
 import { invocationSchema } from "#service/schemas/invocations";
 import {
   resubmitSchema,
@@ -18,7 +19,6 @@ import {
   runSummarySchema,
   runTestsSchema,
 } from "#service/schemas/runs";
-import { idempotencyOf } from "../idempotency";
 import { route } from "../route";
 
 /** For callers that read trials in pages, and have no use for a list of them all. */
@@ -27,20 +27,23 @@ const briefQuery = z.object({
 });
 const eitherView = z.union([invocationSchema, runSummarySchema]);
 
+async function viewOf(services: Services, run: Run, { summary_only }: z.infer<typeof briefQuery>) {
+  return new Tagged(await (summary_only ? summariseRun : readInvocation)(services, run), etagOfRun(run));
+}
+
 export const invocationRoutes = [
   route(
     "POST /v1/convai/agents/{id}/run-tests",
     {
-      summary: "Start a run of stored tests. Honours Idempotency-Key",
+      summary: "Start a run of stored tests",
+      creates: true,
       query: briefQuery,
       body: runTestsSchema,
       response: eitherView,
     },
-    async ({ context, params, query, body, http }) => {
-      const launch = { ...body, agent_id: params.id };
-      const run = await startOnce(context, idempotencyOf(http, body), (id) =>
-        prepareRun(context, launch, id),
-      );
+    async ({ context, params, query, body, idempotency }) => {
+      const request = { ...body, agent_id: params.id, origin: { labels: body.origin ?? undefined } };
+      const run = await startOnce(context, idempotency, (id) => prepareRun(context, request, id));
       return query.summary_only ? viewStartedRun(run) : startedInvocation(context.services, run);
     },
   ),
@@ -48,17 +51,14 @@ export const invocationRoutes = [
   route(
     "GET /v1/convai/test-invocations",
     { summary: "List runs, newest first", query: runQuerySchema, response: runPageSchema },
-    async ({ context: { services }, query }) => {
-      const { items, ...page } = await searchRuns(services, query);
-      return { results: await summariseRuns(services, items), ...page };
-    },
+    ({ context, query }) => pageRuns(context.services, query),
   ),
 
   route(
     "GET /v1/convai/test-invocations/{id}",
-    { summary: "Get a run with all its trials", query: briefQuery, response: eitherView },
+    { summary: "Get a run with all its trials", query: briefQuery, etag: true, response: eitherView },
     async ({ context: { services }, params, query }) =>
-      (query.summary_only ? summariseRun : readInvocation)(services, await findRun(services, params.id)),
+      viewOf(services, await findRun(services, params.id), query),
   ),
 
   route(
@@ -67,42 +67,44 @@ export const invocationRoutes = [
       summary: "Rename a run. Null brings back its own title",
       query: briefQuery,
       body: z.object({ name: runNameSchema }),
+      etag: true,
       response: eitherView,
     },
-    async ({ context: { services }, params, query, body: { name } }) => {
-      const found = await findRun(services, params.id);
-      const rename = (run: typeof found) =>
-        name === undefined ? undefined : { ...run, name: name || undefined };
-      const run = (await updateRun(services.table, found.id, rename)) ?? found;
-      return (query.summary_only ? summariseRun : readInvocation)(services, run);
-    },
+    async ({ context: { services }, params, query, body, expected }) =>
+      viewOf(services, await renameRun(services, params.id, body.name, expected), query),
   ),
 
   route(
     "POST /v1/convai/test-invocations/{id}/cancel",
     { summary: "Stop a run and its resubmissions", response: runSummarySchema },
-    async ({ context: { services }, params }) => {
-      const run = await findRun(services, params.id);
-      const [children = []] = await childrenOf(services, [run]);
-      const stop = { reason: "cancelled", message: "The run was cancelled." } as const;
-      await Promise.all(
-        [run, ...children.map((child) => child.run)].map(({ id }) => stopRun(services, id, stop)),
-      );
-      return summariseRun(services, await findRun(services, run.id));
+    async ({ context: { services }, params }) => summariseRun(services, await cancelRun(services, params.id)),
+  ),
+
+  route(
+    "POST /v1/runs/{id}/again",
+    {
+      summary: "Start a run of the same tests under the same options",
+      creates: true,
+      response: runSummarySchema,
+    },
+    async ({ context, params, idempotency }) => {
+      const prepare = (id: string) => prepareAgain(context, params.id, id);
+      return viewStartedRun(await startOnce(context, idempotency, prepare));
     },
   ),
 
   route(
     "POST /v1/convai/test-invocations/{id}/resubmit",
     {
-      summary: "Play some trials again in a child run, which is the answer. Honours Idempotency-Key",
+      summary: "Play some trials again in a child run, which is the answer",
+      creates: true,
       body: resubmitSchema,
       response: runSummarySchema,
     },
-    async ({ context, params, body, http }) => {
+    async ({ context, params, body, idempotency }) => {
       const parent = await findRun(context.services, params.id);
       const prepare = (id: string) => prepareResubmission(context, parent, body, id);
-      return viewStartedRun(await startOnce(context, idempotencyOf(http, body), prepare));
+      return viewStartedRun(await startOnce(context, idempotency, prepare));
     },
   ),
 ];

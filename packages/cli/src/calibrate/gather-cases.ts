@@ -4,10 +4,10 @@ import { hasStore } from "#local/open-store";
 import { Problems, Refusal } from "#service/refusal";
 import { prepareCalibration } from "#service/results/calibration";
 import type { MarkedTrial } from "#service/results/marks";
-import { findUnmetNeeds } from "../planning/unmet-needs";
 import { dataDirectoryOf } from "../results/data-directory";
 import { type StoreFlags, withRuns } from "../results/with-runs";
 import { planSuite, type SuiteFlags } from "../run/plan-suite";
+import { findUnmetNeeds } from "../run/unmet-needs";
 import { locate } from "../suite/locate";
 import { readLabels } from "./read-labels";
 
@@ -50,7 +50,7 @@ export async function gatherCases(path: string | undefined, flags: CaseFlags) {
     examplesOf: byDefault || flags.examples ? suite?.plan : undefined,
     marks: byDefault || flags.marks ? await readMarks(directory, flags.server) : [],
   };
-  const named = flags.judgeModel === undefined ? undefined : { model: flags.judgeModel };
+  const named = flags.judgeModel ? { model: flags.judgeModel } : undefined;
   const judge = suite ? modelFor("judge", suite.plan) : named;
   const request = await prepareCalibration(sources, judge, Date.now()).catch(withRemedy);
 

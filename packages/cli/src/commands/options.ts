@@ -1,5 +1,5 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
-import { outputFormats } from "../output/output-formats";
+import { reportFormats } from "#formats/reports/report-formats";
 import { addProjectOptions } from "../project/options";
 
 export function wholeNumber(least: number, most: number): (text: string) => number {
@@ -14,14 +14,8 @@ export function rate(text: string): number {
   throw new InvalidArgumentError("It must be a number from 0 to 1, such as 0.8.");
 }
 
-function chance(text: string): number {
-  if (/^0?\.\d+$/.test(text) && Number(text) > 0) return Number(text);
-  throw new InvalidArgumentError("It must be a number above 0 and below 1.");
-}
-
-function repeat(text: string): number | "auto" {
-  return text === "auto" ? text : wholeNumber(1, 1000)(text);
-}
+/** Text that is no number stays text, for the schema of a run's options to accept or to refuse by name. */
+const numeric = (text: string) => (/^\d*\.?\d+$/.test(text) ? Number(text) : text);
 
 /** An empty value is most often a shell variable that was not set. */
 export function someText(text: string): string {
@@ -47,9 +41,9 @@ export function addPlanOptions(command: Command): Command {
     .option(
       "--repeat <n>",
       "trials of each test, 1 to 1000, or auto to repeat each until it is decided",
-      repeat,
+      numeric,
     )
-    .option("--min-pass-rate <rate>", "the share of each test's trials that must pass, 0 to 1", rate)
+    .option("--min-pass-rate <rate>", "the share of each test's trials that must pass, 0 to 1", numeric)
     .option("--env <name>", "one of the agent's environments, for every test", someText)
     .option("--model <model>", "the agent's model", someText)
     .option("--prompt-file <file>", "the agent's prompt", someText)
@@ -57,24 +51,20 @@ export function addPlanOptions(command: Command): Command {
     .option("--simulator-model <model>", "the simulated user's model", someText)
     .option("--agent-url <url>", "the URL of an http agent", someText)
     .option("--allow-real-tools", "let simulations call webhook tools that no mock answers")
-    .option("--max-tokens <n>", "end the run, inconclusive, at this many tokens", wholeNumber(1, 1e12))
+    .option("--max-tokens <n>", "end the run, inconclusive, at this many tokens", numeric)
     .addOption(variant.argParser(repeatable).conflicts(["junit", "html"]))
     .optionsGroup("With --repeat auto:")
-    .option("--reliable <rate>", "the pass rate of a good test (default: 0.95)", chance)
-    .option("--unreliable <rate>", "the pass rate of a bad test (default: 0.7)", chance)
-    .option("--false-pass <chance>", "the chance of passing a bad test (default: 0.05)", chance)
-    .option("--false-fail <chance>", "the chance of failing a good test (default: 0.05)", chance)
-    .option(
-      "--max-repeat <n>",
-      "trials after which a test is inconclusive (default: 50)",
-      wholeNumber(1, 1000),
-    );
+    .option("--reliable <rate>", "the pass rate of a good test (default: 0.95)", numeric)
+    .option("--unreliable <rate>", "the pass rate of a bad test (default: 0.7)", numeric)
+    .option("--false-pass <chance>", "the chance of passing a bad test (default: 0.05)", numeric)
+    .option("--false-fail <chance>", "the chance of failing a good test (default: 0.05)", numeric)
+    .option("--max-repeat <n>", "trials after which a test is inconclusive (default: 50)", numeric);
   return addProjectOptions(command);
 }
 
 export function addReportOptions(command: Command): Command {
   command.optionsGroup("Reports (- is standard output):");
-  for (const [name, { description }] of Object.entries(outputFormats)) {
+  for (const [name, { description }] of Object.entries(reportFormats)) {
     command.option(`--${name} <file>`, `write ${description}`, someText);
   }
   return command.optionsGroup("Options:");

@@ -17,7 +17,7 @@ export function runCommand(program: Command): void {
     .addOption(gate.choices(["pass-rate", "regression"]).conflicts("variant"))
     .addOption(rejudge.argParser(someText).conflicts(["variant", "repeat"]))
     .addOption(resume)
-    .addOption(server.argParser(someText).conflicts(["resume", "rejudge", "concurrency"]))
+    .addOption(server.argParser(someText).conflicts(["resume", "concurrency"]))
     .action(async (path, flags) => {
       const { runSuite } = await import("../run/run-suite");
       process.exitCode = await runSuite(path, flags);

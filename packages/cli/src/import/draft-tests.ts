@@ -6,25 +6,25 @@ import { withDraft } from "#formats/made-tests/draft";
 import type { MadeTest } from "#formats/made-tests/make-test";
 import { unwrittenField } from "#formats/made-tests/write-yaml";
 import { Problems, Refusal } from "#service/refusal";
-import { readSettings } from "../planning/read-settings";
-import { SecretKeeper, type Secrets } from "../planning/secrets";
 import { createHost, variable } from "../run/host";
+import { reviewSuite } from "../run/plan-suite";
+import type { Secrets } from "../run/secrets";
 import { findSuite } from "../suite/find-suite";
-import { readSuite } from "../suite/read-suite";
 
 /** Few enough that a bad key costs only a few calls. */
 const AT_ONCE = 8;
 const PATIENCE_MS = 3 * 60_000;
 
 /** The judge of the suite in or above the working directory. `named` takes the place of its model. */
-function draftingModel(named: string | undefined): { model?: ModelSettings; secrets: Secrets } {
+async function draftingModel(
+  named: string | undefined,
+): Promise<{ model?: ModelSettings; secrets: Secrets }> {
   // A suite's faults are for `validate` to report. Importing needs only its judge.
-  const ignored = new Problems();
-  const source = ignored.attempt(() => readSuite(findSuite("."), [], ignored));
-  const keeper = new SecretKeeper(source?.settings.value);
-  const setup = source && readSettings(source, {}, keeper, ignored).setup;
+  const location = new Problems().attempt(() => findSuite("."));
+  const unreadable = { setup: undefined, secrets: new Map() };
+  const { setup, secrets } = location ? await reviewSuite(location).catch(() => unreadable) : unreadable;
   // Its judge may be on a private server, and a conversation must not go to the default one in its place.
-  if (source && !setup && named)
+  if (location && !setup && named)
     throw new Refusal("The suite's settings have faults, which `rehearse validate` lists.");
   const judge = setup && modelFor("judge", setup);
   const model = named ? { ...judge, model: named } : judge;
@@ -32,13 +32,13 @@ function draftingModel(named: string | undefined): { model?: ModelSettings; secr
     model?.base_url || model?.api_key_env || variable("OPENAI_BASE_URL") || variable("OPENAI_API_KEY");
   if (named && !hasServer)
     throw new Refusal("--model needs a server. Set OPENAI_API_KEY, or OPENAI_BASE_URL.");
-  return { model: hasServer ? model : undefined, secrets: keeper.secrets };
+  return { model: hasServer ? model : undefined, secrets };
 }
 
 /** Has a model write what the tests lack. One that it fails on is kept as it was, so that nothing is lost. */
 export async function draftTests(tests: MadeTest[], named: string | undefined, say: (line: string) => void) {
   const wanting = tests.filter(({ test }) => unwrittenField(test)).length;
-  const { model, secrets } = wanting > 0 ? draftingModel(named) : {};
+  const { model, secrets } = wanting > 0 ? await draftingModel(named) : {};
   if (!model || !secrets) return tests;
   say(`Drafting ${counted(wanting, "test")} with ${model.model}.`);
   const { createEngine } = await import("#engine/create-engine");

@@ -4,10 +4,10 @@ import type { Setup } from "#core/runs/plan";
 import { readTest } from "#core/tests/compile/read-test";
 import { columnAdvice } from "#formats/spreadsheets/csv-columns";
 import { readCases } from "#formats/spreadsheets/read-cases";
+import type { ReadTest } from "#service/planning/source";
 import { type Written, writtenAt } from "#service/planning/written";
 import { type Problems, Refusal } from "#service/refusal";
 import { readText, shownPath } from "../documents/read-text";
-import type { ReadTest } from "../planning/read-tests";
 
 export const isSpreadsheet = (file: string) => /\.[ct]sv$/i.test(file);
 

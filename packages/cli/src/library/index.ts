@@ -14,7 +14,7 @@ import type { SuiteLocation } from "../suite/find-suite";
 import { locate } from "../suite/locate";
 import { problemLines } from "../terminal/problem-list";
 import { runSummary } from "../terminal/run-summary";
-import { checkOptions } from "./check-options";
+import { checkOptions } from "./options";
 import type { RunOptions, RunResult } from "./public";
 
 const plain = (lines: string[]) => stripVTControlCharacters(lines.join("\n")).trim();
@@ -32,8 +32,8 @@ export async function run(options: RunOptions = {}): Promise<RunResult> {
 async function runSuite({ suite, agent, toolCalls, signal, ...flags }: RunOptions): Promise<RunResult> {
   const location = typeof suite === "object" ? inlineSuite(suite) : locate(suite);
   const directory = dataDirectoryOf(location.file, flags);
-  const passedFunction = agent && { toolCalls };
-  const { requests, secrets, files } = await prepareRuns(location, directory, { ...flags, passedFunction });
+  const library = { hasFunction: Boolean(agent), toolCalls };
+  const { requests, secrets, files } = await prepareRuns(location, directory, { ...flags, library });
   const reports = requestedReports(flags);
   prepareReports(reports, files, flags.baseline);
   removeStaleReports(reports);

@@ -1,36 +1,23 @@
 import { join } from "node:path";
-import { checkKinds } from "#core/checks/schema";
 import { isObject, valueAt } from "#core/data/json";
-import { testSchema } from "#core/tests/schema";
-import { nearestName } from "#core/text/suggest";
 import type { SourceTest } from "#service/planning/source";
 import { partAt, type Written } from "#service/planning/written";
 import type { Problems } from "#service/refusal";
 import { folderOf, readTestFile, testFiles } from "../suite/gather-tests";
 import { asOnTheWire, type Entry, type ProjectFiles } from "./project-files";
 
-const testFields = Object.keys(testSchema.shape);
-
-/** ElevenLabs adds fields over time. One that looks like a slip is kept, so that it is refused by name. */
-function withOurFields(written: Written, id: string | undefined): Written {
-  if (!isObject(written.value)) return written;
-  const test = written.value;
-  const absent = testFields.filter((field) => !(field in test));
-  const kept = Object.entries(test).filter(
-    ([key]) => testFields.includes(key) || checkKinds.includes(key) || nearestName(key, absent),
-  );
-  // A copy of a pulled file still holds the original's id, so only the index's counts.
-  return { ...written, value: { ...Object.fromEntries(kept), id } };
-}
-
-function draftsIn(files: ProjectFiles, { file, id, namedAt }: Entry): SourceTest[] {
+function testsIn(files: ProjectFiles, { file, id, namedAt }: Entry): SourceTest[] {
   files.seen.add(file);
   const folder = folderOf(files.directory, file).filter(
     (step, depth) => depth > 0 || step !== "test_configs",
   );
   if (!/\.json$/i.test(file)) return readTestFile(file).map((written) => ({ written, folder }));
   const tests = namedAt ? [files.read({ file, namedAt })] : readTestFile(file).map(asOnTheWire);
-  return tests.map((written) => ({ written: withOurFields(written, id), folder }));
+  // A copy of a pulled file still holds the original's id, so only the index's counts.
+  return tests.map((test) => {
+    const written = isObject(test.value) ? { ...test, value: { ...test.value, id } } : test;
+    return { written, folder, isWire: true };
+  });
 }
 
 function attachedEntries(attached: Written, all: Entry[], files: ProjectFiles, problems: Problems): Entry[] {
@@ -87,5 +74,5 @@ export function gatherProjectTests(
   problems: Problems,
 ): SourceTest[] {
   const once = new Map(chooseEntries(files, agent, globs, problems).map((entry) => [entry.file, entry]));
-  return [...once.values()].flatMap((entry) => problems.attempt(() => draftsIn(files, entry)) ?? []);
+  return [...once.values()].flatMap((entry) => problems.attempt(() => testsIn(files, entry)) ?? []);
 }

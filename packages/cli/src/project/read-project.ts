@@ -5,9 +5,10 @@ import { valueAt } from "#core/data/json";
 import { readElevenLabsAgent } from "#formats/elevenlabs/agent";
 import { environmentVariableSchema } from "#formats/elevenlabs/environments";
 import { unknownFeature } from "#formats/elevenlabs/features";
-import { type Selection, selectTests } from "#service/planning/select-tests";
-import type { Source } from "#service/planning/source";
+import { selectTests } from "#service/planning/select-tests";
 import { Problems } from "#service/refusal";
+import type { OptionFlags } from "../run/flags";
+import type { FileSource } from "../suite/read-suite";
 import { asSettings, writtenTool } from "./agent-places";
 import { chooseAgent } from "./choose-agent";
 import { gatherProjectTests } from "./gather-tests";
@@ -17,7 +18,7 @@ import { ProjectFiles } from "./project-files";
 import { readKnowledge } from "./read-knowledge";
 import { readProjectTools } from "./read-tools";
 
-interface Flags extends ProjectFlags, Selection {
+interface Flags extends ProjectFlags, Pick<OptionFlags, "filter" | "tag"> {
   model?: string;
   tests?: string[];
 }
@@ -26,7 +27,7 @@ interface Flags extends ProjectFlags, Selection {
 const secret = (id: string) => ({ env: `ELEVENLABS_SECRET_${id.replace(/\W/g, "_")}` });
 
 /** Reads one agent of a project that ElevenLabs' CLI keeps, and its tests, as a suite. */
-export function readProject(directory: string, flags: Flags, problems: Problems): Source {
+export function readProject(directory: string, flags: Flags, problems: Problems): FileSource {
   const files = new ProjectFiles(directory);
   const document = files.read(chooseAgent(files, flags.agent));
   const stored = readProjectTools(files, document.value, problems);
@@ -60,7 +61,6 @@ export function readProject(directory: string, flags: Flags, problems: Problems)
   const withMocks = agentSchema.safeParse(valueAt(settings.value, "agent")).data;
   const selected = new Problems().attempt(() => selectTests(tests, flags)) ?? [];
   return {
-    directory,
     files: [
       ...files.seen,
       ...knowledge.map(({ file }) => file),

@@ -2,8 +2,8 @@ import type { JsonObject } from "#core/data/json";
 import type { Plan } from "#core/runs/plan";
 import { secretReferenceSchema } from "#core/secrets/reference";
 import { referencesOf, settingsIn } from "#service/secrets/settings-in";
-import type { Secrets } from "../planning/secrets";
 import { defaultBaseUrl, secretValue } from "../run/host";
+import type { Secrets } from "../run/secrets";
 
 function holdsKey({ tools, dynamic_variables, ...settings }: JsonObject): boolean {
   return /"(api_key_env|env|secret|secret_id)":|\{\{\s*secret__/.test(

@@ -3,11 +3,11 @@ import type { Results } from "#formats/reports/results";
 import type { RunRequest } from "#pipeline/start-run";
 import { describeError } from "#service/refusal";
 import type { RunProgress, RunSummary } from "#service/schemas/runs";
-import type { Secrets } from "../planning/secrets";
 import { type RunGroup, sumProgress } from "../run/run-group";
+import type { Secrets } from "../run/secrets";
 import { packSecrets } from "./pack-secrets";
-import { remoteResults } from "./remote-results";
 import { ServerClient } from "./server-client";
+import { remoteResults } from "./server-runs";
 import { uploadPlan } from "./upload-plan";
 
 /** A short run is seen to end at once, and a long one is asked after once a second. */
@@ -29,7 +29,7 @@ async function cancel(client: ServerClient, id: string): Promise<string> {
 /** Has a server work on the runs. Models without a `base_url` are on its endpoint, under its key. */
 export async function startRemotely(
   requests: Pick<RunRequest, "plan" | "agent" | "name">[],
-  { server, secrets }: { server: string; secrets: Secrets },
+  { server, secrets, rejudge }: { server: string; secrets: Secrets; rejudge?: string },
 ): Promise<RunGroup> {
   const client = new ServerClient(server);
   const runs: RunSummary[] = [];
@@ -37,7 +37,7 @@ export async function startRemotely(
   try {
     for (const request of requests) {
       const { plan, values } = packSecrets(request.plan, secrets);
-      runs.push(await uploadPlan(client, { ...request, plan }, values));
+      runs.push(await uploadPlan(client, { ...request, plan, rejudge }, values));
     }
   } catch (error) {
     await cancelAll();
@@ -63,7 +63,7 @@ export async function startRemotely(
     })),
     progress: async () => sumProgress([...latest.values()]),
     finished: () => Promise.all(runs.map(follow)),
-    howToSee: (id) => `${client.url}/v1/${latest.has(id) ? `runs/${id}/report/markdown` : `trials/${id}`}`,
+    howToSee: (id, ...flags) => client.command("show", id, ...flags),
     howToGoOn: cancelAll,
     close: async () => client.close(),
   };

@@ -35,7 +35,7 @@ function splitByRecordings(test: PlannedTest): PlannedTest[] {
 /** Starts one run, however often a request has to be repeated. */
 export async function uploadPlan(
   client: ServerClient,
-  { plan, agent, name }: Pick<RunRequest, "plan" | "agent" | "name">,
+  { plan, agent, name, rejudge }: Pick<RunRequest, "plan" | "agent" | "name"> & { rejudge?: string },
   secrets: Record<string, string>,
 ): Promise<RunSummary> {
   const fits = bytesOf(plan) <= PART_BYTES;
@@ -43,6 +43,6 @@ export async function uploadPlan(
   for (const tests of fits ? [] : inParts(plan.tests.flatMap(splitByRecordings))) {
     parts.push((await client.ask<{ id: string }>("POST", "/v1/plan-parts", { body: { tests } })).id);
   }
-  const body = { plan: fits ? plan : { ...plan, tests: [] }, parts, agent, name, secrets };
+  const body = { plan: fits ? plan : { ...plan, tests: [] }, parts, agent, name, rejudge, secrets };
   return client.ask("POST", "/v1/runs", { body, idempotencyKey: randomUUID() });
 }

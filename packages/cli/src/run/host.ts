@@ -2,7 +2,7 @@ import { resolve } from "node:path";
 import type { SecretReference } from "#core/secrets/reference";
 import type { AgentFunction } from "#engine/agents/agent-function";
 import type { Host } from "#engine/host";
-import type { Secrets } from "../planning/secrets";
+import type { Secrets } from "./secrets";
 
 const DEFAULT_BASE_URL = "https://api.openai.com/v1";
 

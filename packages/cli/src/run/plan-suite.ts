@@ -1,49 +1,154 @@
 import { dirname } from "node:path";
-import type { Source } from "#service/planning/source";
+import { modelSettingsSchema } from "#core/agents/model-settings";
+import { isObject } from "#core/data/json";
+import type { Plan } from "#core/runs/plan";
+import { asVariant, planRun, reviewSource } from "#service/planning/plan-run";
+import type { Policy, Source } from "#service/planning/source";
+import { graft, partAt, type Written } from "#service/planning/written";
 import { Problems } from "#service/refusal";
-import { gatherSecrets, makePlan, type PlanFlags, type Planned } from "../planning/make-plan";
-import type { Secrets } from "../planning/secrets";
-import { readVariants } from "../planning/variants";
+import { checkColumns } from "../import/read-csv";
 import { type ProjectFlags, refuseProjectFlags } from "../project/options";
 import type { SuiteLocation } from "../suite/find-suite";
-import { readSuite } from "../suite/read-suite";
+import { readRecordings } from "../suite/read-recordings";
+import { type FileSource, readSuite } from "../suite/read-suite";
+import { asTyped, flagOfOption, type OptionFlags, optionsOf } from "./flags";
+import { PASSED_FUNCTION } from "./host";
+import { SecretKeeper, type Secrets } from "./secrets";
+import { findUnmetNeeds } from "./unmet-needs";
+import { readVariants, type VariantFlags } from "./variants";
 
-export interface SuiteFlags extends PlanFlags, ProjectFlags {
+export interface SuiteFlags extends OptionFlags, ProjectFlags {
   tests?: string[];
   variant?: string[];
+  /** The plan will run there, with that server's model endpoint. */
+  server?: string;
+  /** Stored conversations will be graded, so nothing is asked of the agent or the simulator. */
+  judgeOnly?: boolean;
+  /** The caller is the library, which may have been given a function to use as the agent. */
+  library?: { hasFunction: boolean; toolCalls?: string };
 }
 
-export interface PlannedVariant extends Planned {
-  /** Absent when there is only one. */
+export interface Planned {
+  plan: Plan;
+  secrets: Secrets;
+  /** The files that the plan was read from. */
+  files: string[];
+  /** That of its variant, if there are several. */
   name?: string;
 }
 
-async function readSource(location: SuiteLocation, flags: SuiteFlags, problems: Problems): Promise<Source> {
+async function readFiles(
+  location: SuiteLocation,
+  flags: SuiteFlags,
+  problems: Problems,
+): Promise<FileSource> {
   if (location.isProject) {
     const { readProject } = await import("../project/read-project");
-    return readProject(dirname(location.file), { ...flags, ...flags.ofVariant }, problems);
+    return readProject(dirname(location.file), flags, problems);
   }
   refuseProjectFlags(flags);
   return readSuite(location, flags.tests ?? [], problems);
 }
 
-/** Everything that is checked before the first call. It refuses with every problem that it finds. */
-export async function planSuite(location: SuiteLocation, flags: SuiteFlags): Promise<Planned> {
+/** The function keeps what describes any agent, and drops what says how to reach the suite's. */
+function withFunction(suite: Written, toolCalls: string | undefined): Written {
+  const written = partAt(suite, "agent");
+  const own = isObject(written.value) ? written.value : {};
+  const { name, tools, dynamic_variables, first_message, timeout_secs } = own;
+  const kept = {
+    name,
+    tools,
+    dynamic_variables,
+    first_message,
+    timeout_secs,
+    tool_calls: toolCalls ?? own.tool_calls,
+  };
+  return graft(suite, ["agent"], { ...written, value: { ...kept, type: "module", file: PASSED_FUNCTION } });
+}
+
+/** All that the planner takes. A variant's flags beat the others, for the agent alone: variants share one judge. */
+async function readInputs(location: SuiteLocation, flags: SuiteFlags, variant: VariantFlags) {
   const problems = new Problems();
-  return makePlan(await readSource(location, flags, problems), flags, problems);
+  const { files, ...read } = await readFiles(location, { ...flags, ...variant }, problems);
+  const settings = flags.library?.hasFunction
+    ? withFunction(read.settings, flags.library.toolCalls)
+    : read.settings;
+  const directory = dirname(location.file);
+  const judgeOnly = Boolean(flags.judgeOnly);
+  const source: Source = {
+    ...read,
+    settings,
+    readRest(setup, tests) {
+      const played = judgeOnly ? [] : tests.filter(({ whole }) => whole);
+      const recorded = readRecordings(
+        { setup, directory, tests: played, positionOf: settings.positionOf },
+        problems,
+      );
+      files.push(...recorded.files);
+      return {
+        recordings: recorded.conversations,
+        notes: [...checkColumns(tests, setup, problems), ...recorded.notes],
+      };
+    },
+  };
+
+  const spell = (flag: string) => (flags.library ? flag : asTyped(flag));
+  const hasModels =
+    flags.judgeModel ||
+    flags.simulatorModel ||
+    partAt(settings, "judge").value ||
+    partAt(settings, "simulator").value;
+  // For an agent with no model of its own, --model can only mean the judge and the user.
+  const model = hasModels || partAt(settings, "agent", "type").value === "openai" ? flags.model : undefined;
+  const options = optionsOf({ ...flags, model, ...variant }, spell);
+
+  const keeper = new SecretKeeper(read.settings.value);
+  const machine = { secrets: keeper.secrets, directory, judgeOnly, remote: Boolean(flags.server) };
+  const policy: Policy = {
+    badTest: "refuses the run",
+    judgeOnly,
+    nameOf(option) {
+      const flag = flagOfOption(option);
+      return flag in variant ? `${spell(flag)} in --variant` : spell(flag);
+    },
+    keepSecrets: async (documents) => keeper.takeFrom(documents),
+    fallbackModel(agent) {
+      if (!flags.model) return undefined;
+      // It is the agent's server that knows that model. The agent's sampling parameters stay its own.
+      const server = modelSettingsSchema.omit({ params: true }).safeParse(agent).data;
+      const note = `No judge or simulator is set, so ${flags.model} (from ${spell("model")}) plays those roles.`;
+      return { model: { ...server, model: flags.model }, note };
+    },
+    findUnmetNeeds: async (setup, tests) => findUnmetNeeds(setup, tests, machine),
+  };
+  return { source, options, policy, problems, files, secrets: keeper.secrets };
+}
+
+/** Everything that is checked before the first call. It refuses with every problem that it finds. */
+export async function planSuite(
+  location: SuiteLocation,
+  flags: SuiteFlags,
+  variant: VariantFlags = {},
+): Promise<Planned> {
+  const { source, options, policy, problems, files, secrets } = await readInputs(location, flags, variant);
+  return { plan: await planRun(source, options, policy, problems), secrets, files };
 }
 
 /** A plan for each `--variant`, or else the suite's one. */
-export async function planVariants(location: SuiteLocation, flags: SuiteFlags): Promise<PlannedVariant[]> {
-  const planned: PlannedVariant[] = [];
-  for (const { name, flags: own } of readVariants(flags.variant)) {
-    const one = await planSuite(location, { ...flags, ofVariant: own });
-    planned.push(name === undefined ? one : { ...one, name, plan: { ...one.plan, purpose: "variant" } });
+export async function planVariants(location: SuiteLocation, flags: SuiteFlags): Promise<Planned[]> {
+  const variants = readVariants(flags.variant);
+  const planned: Planned[] = [];
+  for (const { name, flags: own } of variants) {
+    const one = await planSuite(location, flags, own);
+    planned.push(name === undefined ? one : { ...one, name, plan: asVariant(one.plan, variants.length) });
   }
   return planned;
 }
 
-/** For a run that is resumed. Its plan is frozen, so other faults of the suite no longer matter. */
-export async function secretsOfSuite(location: SuiteLocation, flags: SuiteFlags): Promise<Secrets> {
-  return gatherSecrets(await readSource(location, flags, new Problems()), flags);
+/** A suite's setup and written-out secrets, whatever its faults: for a resumed run, or to borrow its judge. */
+export async function reviewSuite(location: SuiteLocation, flags: SuiteFlags = {}) {
+  const all = { ...flags, filter: undefined, tag: undefined, promptFile: undefined };
+  const { source, options, policy, problems, secrets } = await readInputs(location, all, {});
+  const { setup } = await reviewSource(source, options, policy, problems);
+  return { setup, secrets };
 }

@@ -1,23 +1,24 @@
 import { dirname, relative, resolve } from "node:path";
 import { isDeepStrictEqual } from "node:util";
-import * as z from "zod";
 import type { JsonObject } from "#core/data/json";
 import type { Plan } from "#core/runs/plan";
 import { hasStore } from "#local/open-store";
 import { loadPlan } from "#pipeline/plans-and-reports";
 import type { Table } from "#pipeline/ports";
+import type { Origin } from "#pipeline/runs";
 import { listRuns, type Run } from "#pipeline/runs";
 import { Refusal } from "#service/refusal";
 import { shownPath } from "../documents/read-text";
 import { requestedReports } from "../output/report-files";
-import type { Secrets } from "../planning/secrets";
-import { findUnmetNeeds } from "../planning/unmet-needs";
 import { withStore } from "../results/data-directory";
 import type { SuiteLocation } from "../suite/find-suite";
-import { secretsOfSuite } from "./plan-suite";
+import { asTyped } from "./flags";
+import { reviewSuite } from "./plan-suite";
 import type { RunFlags } from "./prepare-runs";
 import { originOf } from "./run-origin";
+import type { Secrets } from "./secrets";
 import { type Job, newJob } from "./start-locally";
+import { findUnmetNeeds } from "./unmet-needs";
 
 export interface Resumption {
   job: Job;
@@ -64,7 +65,7 @@ export async function resumeJob(
       job: continues ? newJob(requests) : { owner: first.owner, begin: async () => runs },
       secrets,
       flags,
-      baselineFile: baselineFileOf(first, directory) ?? flags.baseline,
+      baselineFile: baselineFileOf(first, directory) ?? flags.baseline ?? undefined,
     };
   });
 }
@@ -98,19 +99,19 @@ async function secretsFor(plans: Plan[], location: SuiteLocation, flags: RunFlag
       const judgeOnly = plan.purpose === "rejudge";
       return findUnmetNeeds(plan, tests, { secrets, directory: dirname(location.file), judgeOnly });
     });
-  const secrets = unmetWith(new Map()).length > 0 ? await secretsOfSuite(location, flags) : new Map();
+  const secrets = unmetWith(new Map()).length > 0 ? (await reviewSuite(location, flags)).secrets : new Map();
   const unmet = unmetWith(secrets);
   if (unmet.length > 0) throw new Refusal(unmet);
   return secrets;
 }
 
 /** What `--resume` needs of a command line, to be kept in the run's origin. */
-export function rememberFlags(flags: RunFlags, directory: string): JsonObject {
+export function rememberFlags(flags: RunFlags, directory: string): Origin {
   const reports = requestedReports(flags).filter(({ path }) => path !== "-");
   return {
     flags: planFlagsOf(flags),
     concurrency: flags.concurrency,
-    baseline_file: flags.baseline && relative(directory, flags.baseline),
+    baseline_file: flags.baseline ? relative(directory, flags.baseline) : undefined,
     reports: Object.fromEntries(reports.map(({ name, path }) => [name, relative(directory, path)])),
   };
 }
@@ -120,34 +121,20 @@ function planFlagsOf(flags: RunFlags): JsonObject {
   return Object.fromEntries(Object.entries(flags).filter(([name]) => !free.includes(name)));
 }
 
-const words = z.array(z.string()).optional();
-
-const rememberedSchema = z.object({
-  // Those that are named decide where secrets are read from.
-  flags: z
-    .looseObject({ tests: words, without: words, agent: z.string().optional(), model: z.string().optional() })
-    .default({}),
-  concurrency: z.number().optional(),
-  baseline_file: z.string().optional(),
-  reports: z.record(z.string(), z.string()).default({}),
-});
-
 /** Where the run's baseline was, if it was a file, so that a resumed run writes no report over it either. */
 export function baselineFileOf(run: Run, directory: string): string | undefined {
-  const { baseline_file } = rememberedSchema.parse(run.origin);
+  const { baseline_file } = run.origin;
   return baseline_file && resolve(directory, baseline_file);
 }
 
 /** The flags that the run started with. Its reports and concurrency may be changed, and its plan may not. */
 export function recallFlags(run: Run, directory: string, given: RunFlags): RunFlags {
-  const { flags, concurrency, reports } = rememberedSchema.parse(run.origin);
+  const { flags = {}, concurrency, reports = {} } = run.origin;
   const changed = Object.entries(planFlagsOf(given)).filter(
     ([name, value]) => !isDeepStrictEqual(value, flags[name]),
   );
   if (changed.length > 0) {
-    const names = changed.map(
-      ([name]) => `--${name.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`)}`,
-    );
+    const names = changed.map(([name]) => asTyped(name));
     throw new Refusal(
       `A resumed run keeps the tests and settings that it started with. Leave out ${names.join(", ")}, or start a new run.`,
     );

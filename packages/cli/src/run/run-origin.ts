@@ -1,5 +1,4 @@
 import { relative, resolve } from "node:path";
-import type { JsonObject } from "#core/data/json";
 import type { Run } from "#pipeline/runs";
 import { shownPath } from "../documents/read-text";
 import { dataDirectoryOf } from "../results/data-directory";
@@ -7,7 +6,7 @@ import { commandLine } from "../terminal/command-line";
 
 // Paths are noted from the data directory, so that a project can be moved and a run resumed from anywhere.
 
-export function originOf(suiteFile: string, directory: string): JsonObject & { suite: string } {
+export function originOf(suiteFile: string, directory: string): { suite: string } {
   return { suite: relative(directory, suiteFile) };
 }
 

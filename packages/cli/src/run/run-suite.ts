@@ -56,13 +56,16 @@ async function present(runs: RunUnderWay[], all: Results[], presenting: Presenti
 }
 
 async function start(location: SuiteLocation, directory: string, flags: RunFlags) {
-  const { requests, secrets, files } = await prepareRuns(location, directory, flags);
+  const { requests, secrets, files, rejudge } = await prepareRuns(location, directory, flags);
   const reports = requestedReports(flags);
-  prepareReports(reports, files, flags.baseline);
+  prepareReports(reports, files, flags.baseline ?? undefined);
   removeStaleReports(reports);
   if (flags.server) {
     const { startRemotely } = await import("../remote/start-remotely");
-    return { reports, group: await startRemotely(requests, { server: flags.server, secrets }) };
+    return {
+      reports,
+      group: await startRemotely(requests, { server: flags.server, secrets, rejudge }),
+    };
   }
   const remembered = rememberFlags(flags, directory);
   const job = newJob(

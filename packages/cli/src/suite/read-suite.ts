@@ -8,8 +8,13 @@ import { readText } from "../documents/read-text";
 import type { SuiteLocation } from "./find-suite";
 import { gatherTests } from "./gather-tests";
 
+export interface FileSource extends Source {
+  /** Every file that was read. */
+  files: string[];
+}
+
 /** Reads a suite file and the files that it names. `globs` take the place of its own list of tests. */
-export function readSuite(location: SuiteLocation, globs: string[], problems: Problems): Source {
+export function readSuite(location: SuiteLocation, globs: string[], problems: Problems): FileSource {
   const suite = location.document ?? readDocument(location.file);
   if (!isObject(suite.value)) {
     throw new Refusal("A suite must be a mapping with `agent` and `tests`.", suite.positionOf([]));
@@ -32,7 +37,7 @@ export function readSuite(location: SuiteLocation, globs: string[], problems: Pr
   }
 
   const tests = gatherTests({ ...location, listed: partAt(suite, "tests"), globs, files }, problems);
-  return { directory, files: [...files], settings, complete, knowsEnvironments: true, tests };
+  return { files: [...files], settings, complete, tests };
 }
 
 /** The agent and each of its environments may keep the prompt and the tools in files. */

@@ -7,6 +7,8 @@ import { type Limits, limitsOf } from "./abilities";
 import type { Agent } from "./schema";
 
 export const PRODUCTION = "production";
+/** Among an agent's environments, stands for all that it does not name. */
+export const ANY_ENVIRONMENT = "*";
 
 /** An agent in one environment, with all that its tests share worked out once. */
 export interface ResolvedAgent {
@@ -32,7 +34,8 @@ const resolvedAgents = new WeakMap<Agent, Map<string, ResolvedAgent>>();
 
 /** An environment's fields take the place of the agent's, except for variables, which are merged by name. */
 function build(base: Agent, environment: string): ResolvedAgent {
-  const override = hasEnvironment(base, environment) ? base.environments?.[environment] : undefined;
+  const key = environmentKey(base, environment);
+  const override = key === undefined ? undefined : base.environments?.[key];
   const { environments: _all, ...own } = base;
   const variables = { ...base.dynamic_variables, ...override?.dynamic_variables };
   const agent: Agent = Object.assign(own, override, { dynamic_variables: variables });
@@ -49,12 +52,21 @@ function build(base: Agent, environment: string): ResolvedAgent {
     inPrompt: variableNames(("prompt" in agent && agent.prompt) || ""),
     inTools: variableNames(JSON.stringify(toolList.map((tool) => tool.offered))),
     pathOf: (field) =>
-      override && field in override ? ["agent", "environments", environment, field] : ["agent", field],
+      key !== undefined && override && field in override
+        ? ["agent", "environments", key, field]
+        : ["agent", field],
   };
 }
 
-export function hasEnvironment(agent: Agent, name: string): boolean {
-  return Object.hasOwn(agent.environments ?? {}, name);
+function environmentKey({ environments = {} }: Agent, name: string): string | undefined {
+  const keys = name === PRODUCTION ? [name] : [name, ANY_ENVIRONMENT];
+  return keys.find((key) => Object.hasOwn(environments, key));
+}
+
+export const hasEnvironment = (agent: Agent, name: string) => environmentKey(agent, name) !== undefined;
+
+export function environmentsOf({ environments = {} }: Agent): string[] {
+  return [...new Set([PRODUCTION, ...Object.keys(environments)])].filter((name) => name !== ANY_ENVIRONMENT);
 }
 
 export function resolveAgent(agent: Agent, environment = PRODUCTION): ResolvedAgent {

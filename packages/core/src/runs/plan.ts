@@ -4,6 +4,7 @@ import type { Comparable } from "../comparisons/comparable";
 import type { Turn } from "../conversations/conversation";
 import type { FollowUpRule } from "../statistics/follow-up";
 import type { Test } from "../tests/schema";
+import type { StoredOptions } from "./options";
 import type { StoppingRule } from "./stopping";
 import type { TrialKey } from "./trial-id";
 
@@ -59,6 +60,8 @@ export interface Plan extends Setup {
   baseline?: Baseline;
   /** The run ends, inconclusive, once its models have used this many tokens. */
   max_tokens?: number;
+  /** What the run was asked for, so that it can be asked for again. */
+  options?: StoredOptions;
   /** What a reader of the report must know, such as a feature that was left out. */
   notes: string[];
 }

@@ -1,13 +1,12 @@
-import { PRODUCTION } from "#core/agents/resolve-agent";
+import { ANY_ENVIRONMENT, PRODUCTION } from "#core/agents/resolve-agent";
 import type { AgentOf } from "#core/agents/schema";
 import { explainIssues } from "#core/data/explain-issues";
-import { canonicalJson } from "#core/data/json";
 import type { Problem } from "#core/data/problem";
 import type { SecretReference } from "#core/secrets/reference";
 import { counted } from "#core/text/wording";
 import { bracesVariable, literal, needsBraces } from "../made-tests/literal";
 import { agentDocumentSchema, type Prompt } from "./document";
-import { type EnvironmentVariable, Workspace } from "./environments";
+import { type EnvironmentVariable, usesEnvironmentVariables, Workspace } from "./environments";
 import { reviewFeatures } from "./features";
 import { chooseModel, type ModelOptions } from "./model";
 import { gatherTools, type StoredTool } from "./tools";
@@ -93,9 +92,10 @@ export function readElevenLabsAgent(document: unknown, options: AgentOptions = {
     const dynamic_variables = workspace.variablesIn(usage, environment);
     return { ...(base_url && { base_url }), ...(api_key && { api_key }), dynamic_variables };
   };
-  const others = workspace.otherEnvironments().map((name) => [name, differing(name)] as const);
-  const production = canonicalJson(differing(PRODUCTION));
-  const varies = others.some(([, override]) => canonicalJson(override) !== production);
+  const usesVariables = usesEnvironmentVariables(usage + JSON.stringify(prompt.custom_llm ?? {}));
+  const environments = usesVariables
+    ? Object.fromEntries(workspace.otherEnvironments().map((name) => [name, differing(name)]))
+    : { [ANY_ENVIRONMENT]: {} };
 
   const supplied = `${counted(knowledge.length, "file")} of knowledge went whole into the prompt, with no retrieval.`;
   return {
@@ -103,7 +103,7 @@ export function readElevenLabsAgent(document: unknown, options: AgentOptions = {
       type: "openai",
       ...fields,
       dynamic_variables: variables,
-      ...(varies && { environments: Object.fromEntries(others) }),
+      environments,
     },
     notes: [...model.notes, ...features.notes, ...tools.notes, ...(knowledge.length > 0 ? [supplied] : [])],
     problems: [...model.problems, ...features.problems, ...tools.problems],

@@ -60,3 +60,6 @@ export class Workspace {
     return "env_var_label" in value ? { variable_name: this.#nameOf(value.env_var_label) } : value;
   }
 }
+
+/** An agent that refers to no environment variable is the same in every environment. */
+export const usesEnvironmentVariables = (json: string) => /(system|secret)__env_|"env_var_label"/.test(json);

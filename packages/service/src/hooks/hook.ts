@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { passRateSchema, repeatSchema } from "#core/tests/schema";
+import { storedOptionsSchema } from "#core/runs/options";
 import type { Table } from "#pipeline/ports";
 import { defineRecords } from "../documents/etags";
 import { hostPatternSchema } from "../server/host-pattern";
@@ -24,12 +24,7 @@ export const hookRuleSchema = z.strictObject({
     .max(5000)
     .optional()
     .describe("Test and folder ids. Default: the attached tests"),
-  repeat_count: z.union([repeatSchema, z.literal("auto")]).optional(),
-  min_pass_rate: passRateSchema.optional(),
-  gate: z.literal("regression").optional(),
-  baseline: text.optional().describe('A run id, or "latest"'),
-  max_tokens: z.int().positive().optional(),
-  environment: text.optional().describe("One of the agent's environments"),
+  ...storedOptionsSchema.shape,
   deploy_environments: z.array(text).min(1).max(100).optional().describe("Deploys to any other are ignored"),
   preview_hosts: z
     .array(hostPatternSchema)

@@ -1,19 +1,19 @@
 import { fingerprint } from "#core/data/fingerprint";
-import type { Run } from "#pipeline/runs";
+import { storedOptionsSchema } from "#core/runs/options";
+import type { CommitStatus, Deploy, Run } from "#pipeline/runs";
 import type { Context } from "../context";
 import { loadAgent } from "../documents/agents";
 import { queueCommitStatus } from "../notify/commit-status";
-import type { CommitStatus, Deploy } from "../notify/deploy";
-import { type Launch, prepareRun } from "../planning/prepare-run";
+import type { StoredRunRequest } from "../planning/stored-run";
+import { prepareRun } from "../planning/stored-run";
 import { invalidField } from "../refusal";
 import { startOnce } from "../runs/start-once";
 import { matchesHost } from "../server/host-pattern";
 import type { Hook, HookRule } from "./hook";
 
-export function launchOf(rule: HookRule): Launch {
-  const { agent_id, branch_id, repeat_count, min_pass_rate, gate, baseline, max_tokens, environment } = rule;
+export function requestOf(rule: HookRule): StoredRunRequest {
   const tests = rule.tests?.map((test_id) => ({ test_id }));
-  return { agent_id, branch_id, tests, repeat_count, min_pass_rate, gate, baseline, max_tokens, environment };
+  return { ...storedOptionsSchema.parse(rule), agent_id: rule.agent_id, branch_id: rule.branch_id, tests };
 }
 
 /** What follows the host in the URL of the hook's agent. It may hold variables, so it is kept as written. */
@@ -61,11 +61,11 @@ function commitStatusFor(
   };
 }
 
-async function launchFor(context: Context, rule: HookRule, written: Deploy): Promise<Launch> {
+async function requestFor(context: Context, rule: HookRule, written: Deploy): Promise<StoredRunRequest> {
   const url = plainUrl(written.url);
   const deploy = { ...written, url: url?.href };
   return {
-    ...launchOf(rule),
+    ...requestOf(rule),
     toleratesMissingTests: true,
     name: deploy.commit ? `${rule.name} @ ${deploy.commit.slice(0, 7)}` : rule.name,
     agent_override: await aimAtPreview(context, rule, url),
@@ -83,7 +83,7 @@ export async function startHookRun(
   const run = await startOnce(
     context,
     { key: `${hook.id} ${fingerprint(identity)}`, fingerprint: fingerprint(deploy) },
-    async (id) => prepareRun(context, await launchFor(context, hook.rule, deploy), id),
+    async (id) => prepareRun(context, await requestFor(context, hook.rule, deploy), id),
   );
   if (run.result) return run;
   // The run has started and will post its verdict, so the sender need not hear of a fault here.

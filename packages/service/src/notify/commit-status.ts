@@ -6,7 +6,6 @@ import { score } from "#formats/reports/wording";
 import { queueDelivery } from "#pipeline/deliveries";
 import type { Services } from "#pipeline/ports";
 import type { Run } from "#pipeline/runs";
-import { commitStatusOf } from "./deploy";
 
 /** GitHub's limit. */
 const LONGEST_DESCRIPTION = 140;
@@ -18,7 +17,7 @@ export async function queueCommitStatus(
   services: Services,
   { run, report, publicUrl }: { run: Run; report?: Report; publicUrl?: string },
 ): Promise<void> {
-  const target = commitStatusOf(run);
+  const target = run.origin.commit_status;
   if (!target) return;
   const status = {
     state: report ? states[report.verdict] : "pending",

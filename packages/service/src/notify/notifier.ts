@@ -9,7 +9,6 @@ import type { SecretStore } from "../secrets/secret-store";
 import type { ServerSettings } from "../server/settings";
 import { queueCommitStatus } from "./commit-status";
 import { deliver } from "./deliver";
-import { deployOf } from "./deploy";
 import { runCompleted } from "./run-completed";
 import { listSubscriptions } from "./subscriptions";
 
@@ -17,7 +16,7 @@ async function announce(services: Services, run: Run, publicUrl: string | undefi
   if (run.purpose === "calibration") return;
   const report = await loadReport(services.blobs, run);
   if (!report) return;
-  const hook = deployOf(run)?.hook_id;
+  const hook = run.origin.deploy?.hook_id;
   const subscriptions = (await listSubscriptions(services.table)).filter(
     ({ enabled, hook_id = hook, created_at }) =>
       enabled && hook_id === hook && created_at <= Date.parse(report.finished_at),

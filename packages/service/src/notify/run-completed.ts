@@ -1,8 +1,7 @@
 import type { Report } from "#core/results/report";
 import { verdictReason } from "#formats/reports/verdict-wording";
 import { worstFirst } from "#formats/reports/wording";
-import { parentRunOf, type Run } from "#pipeline/runs";
-import { deployOf } from "./deploy";
+import type { Run } from "#pipeline/runs";
 
 /** Standard Webhooks advises payloads under 20 KB. The report has the rest. */
 const MOST_CLUSTERS = 5;
@@ -22,7 +21,7 @@ export function runCompleted(run: Run, report: Report, publicUrl: string | undef
       run_id: run.id,
       name: run.name,
       // So that a pass on trying the failures again is not taken for a pass of the suite.
-      parent_run_id: parentRunOf(run),
+      parent_run_id: run.origin.invocation?.parent_run_id,
       agent: run.agent,
       verdict,
       reason: verdictReason(report),
@@ -43,7 +42,7 @@ export function runCompleted(run: Run, report: Report, publicUrl: string | undef
         baseline_run_id: comparison.before.run_id,
         suite: comparison.suite,
       },
-      deploy: deployOf(run),
+      deploy: run.origin.deploy,
       report_url: publicUrl && `${publicUrl}/v1/runs/${run.id}/report`,
     },
   };

@@ -1,45 +1,104 @@
-import { type Comparable, comparableSchema, whyIncomparable } from "#core/comparisons/comparable";
-import type { Baseline } from "#core/runs/plan";
+import { comparableSchema } from "#core/comparisons/comparable";
+import type { Plan } from "#core/runs/plan";
+import { loadReport, loadScores } from "#pipeline/plans-and-reports";
 import type { Store } from "#pipeline/ports";
-import type { Run } from "#pipeline/runs";
-import { invalidField } from "../refusal";
-import { detailsOf } from "../runs/details";
-import { findRun, finishedReport } from "../runs/find-run";
-import type { RunTestsBody } from "../schemas/runs";
-import { latestBaseline } from "./latest-baseline";
+import { listRuns, type Run } from "#pipeline/runs";
+import { readSide, reportsIn } from "../results/compare";
+import type { Prepared } from "../runs/start-once";
 
-/** A report, or that of a run's id, as one side of a comparison. `field` is where the request gave it. */
-export async function readComparable(
-  store: Store,
-  given: string | Comparable,
-  field: string,
-): Promise<Comparable> {
-  const report = typeof given === "string" ? await finishedReport(store, await findRun(store, given)) : given;
-  const fault = whyIncomparable(report);
-  if (fault) throw invalidField(field, `${field}: ${fault}`);
-  return report;
+const RUNS_LOOKED_AT = 2000;
+const RUNS_WEIGHED = 50;
+/** A run need not have the tests that were added since. */
+const ENOUGH_COVERAGE = 0.8;
+
+/** Whether an earlier run is of the same suite file, the same stored agent's main branch, or the same upload. */
+function isOfSameAgent(
+  { agent, origin }: Prepared,
+  mainBranch = origin.invocation?.branch_id,
+): (run: Run) => boolean {
+  if (origin.suite !== undefined) return (run) => run.origin.suite === origin.suite;
+  if (!origin.invocation?.version_id) {
+    return (run) =>
+      run.agent.id === agent.id && run.agent.name === agent.name && !run.origin.invocation?.version_id;
+  }
+  return ({ agent: { id }, origin: { invocation } }) =>
+    id === agent.id && invocation?.branch_id === mainBranch && !invocation?.is_draft;
 }
 
-export async function findBaseline(
-  store: Store,
-  { agent, mainBranch, testIds }: { agent: string; mainBranch: string; testIds: string[] },
-  { baseline, gate, environment }: Pick<RunTestsBody, "baseline" | "gate" | "environment">,
-): Promise<Baseline | undefined> {
-  if (gate && !baseline)
-    throw invalidField("baseline", 'The gate "regression" needs a baseline: a run, or "latest".');
-  if (!baseline) return undefined;
-  const isOfAgent = (run: Run) => {
-    const { branch_id, is_draft } = detailsOf(run);
-    return run.agent.id === agent && branch_id === mainBranch && !is_draft;
-  };
+const environmentOf = ({ environment = "production" }: { environment?: string }) => environment;
+
+/**
+ * Newest first. Once an agent has met the regression gate, only a run that passed can be its next baseline.
+ * Otherwise running a broken agent twice, with the gate or without, would open the gate. Before then, a run that
+ * failed can be one too, unless it was itself compared and seen to fall.
+ */
+async function eligibleRuns(store: Store, request: Prepared, mainBranch?: string): Promise<Run[]> {
+  const isOfAgent = isOfSameAgent(request, mainBranch);
+  const runs: Run[] = [];
+  let lookedAt = 0;
+  for await (const run of listRuns(store.table)) {
+    if (++lookedAt > RUNS_LOOKED_AT) break;
+    if (!run.purpose && isOfAgent(run) && environmentOf(run) === environmentOf(request.plan)) runs.push(run);
+  }
+  const firstGated = runs.findLastIndex(({ gated }) => gated);
+  return runs.filter(
+    ({ result, stop }, index) =>
+      !stop &&
+      (result?.verdict === "passed" ||
+        (result?.verdict === "failed" && index > firstGated && !result.maybe_worse)),
+  );
+}
+
+/**
+ * What "latest" means: the newest eligible run that has about as many of these tests as any, so not a try of one.
+ * The gate prefers one that passed, or adding the gate to a command that had just failed would make it pass.
+ */
+async function latestBaseline(store: Store, request: Prepared, isGate: boolean, mainBranch?: string) {
+  const ids = new Set(request.plan.tests.map(({ id }) => id));
+  const isPreferred = ({ result }: Run) => !isGate || result?.verdict === "passed";
+  const weighed: { run: Run; covers: number }[] = [];
+  for (const run of (await eligibleRuns(store, request, mainBranch)).slice(0, RUNS_WEIGHED)) {
+    const covers = (await loadScores(store.blobs, run)).filter(([id]) => ids.has(id)).length;
+    weighed.push({ run, covers });
+    if (covers >= ENOUGH_COVERAGE * ids.size && isPreferred(run)) break;
+  }
+  const best = Math.max(1, ...weighed.map(({ covers }) => covers));
+  const fit = weighed.filter(({ covers }) => covers >= ENOUGH_COVERAGE * best);
+  const chosen = fit.find(({ run }) => isPreferred(run)) ?? fit[0];
+  return chosen && loadReport(store.blobs, chosen.run);
+}
+
+/**
+ * The first run under the gate has nothing to be compared with. A suite's default rate would let a fall through
+ * whenever the history is lost, so it does not apply: a run in which every trial passed fell from no baseline.
+ */
+function withoutBaseline(plan: Plan, isGate: boolean): Plan {
+  const none = "There is no earlier run to compare with";
+  if (!isGate) return { ...plan, notes: [...plan.notes, `${none}.`] };
+  const tests = plan.tests.map((planned) =>
+    plan.overrides_min_pass_rate || planned.test.min_pass_rate != null
+      ? planned
+      : { ...planned, min_pass_rate: 1 },
+  );
+  const note = `${none}, so each test must pass every trial, unless it was given a min_pass_rate.`;
+  return { ...plan, tests, notes: [...plan.notes, note] };
+}
+
+/** Finds the baseline that the plan's options name, unless the plan has one already. */
+export async function withBaseline(store: Store, request: Prepared, mainBranch?: string): Promise<Prepared> {
+  const { plan } = request;
+  const named = plan.baseline?.report ?? plan.options?.baseline;
+  if (!named) return request;
+  const is_gate = plan.baseline?.is_gate ?? plan.options?.gate === "regression";
   const report =
-    baseline === "latest"
-      ? await latestBaseline(store, {
-          testIds,
-          environment: environment ?? undefined,
-          isOfAgent,
-          isGate: Boolean(gate),
-        })
-      : await readComparable(store, baseline, "baseline");
-  return report && { report: comparableSchema.parse(report), is_gate: gate === "regression" };
+    named === "latest"
+      ? await latestBaseline(store, request, is_gate, mainBranch)
+      : await readSide(reportsIn(store), named, "baseline");
+  return {
+    ...request,
+    gated: is_gate,
+    plan: report
+      ? { ...plan, baseline: { report: comparableSchema.parse(report), is_gate } }
+      : withoutBaseline(plan, is_gate),
+  };
 }

@@ -21,8 +21,9 @@ export interface Conformed {
 /**
  * Holds what a user typed to a schema. It is stricter than zod, which drops unknown keys in silence.
  * It is also kinder: a number is text where text is wanted, and an optional key that is left empty is absent.
+ * In a document of ElevenLabs' (`isWire`), a key that we do not know is kept, unless it looks like a slip.
  */
-export function conform(schema: Schema, written: Written): Conformed {
+export function conform(schema: Schema, written: Written, { isWire = false } = {}): Conformed {
   const misspelt: Problem[] = [];
 
   function visit(wanted: Schema, value: unknown, path: Path): unknown {
@@ -37,7 +38,7 @@ export function conform(schema: Schema, written: Written): Conformed {
     const form = formOf(wanted, object);
     const entries = Object.entries(object).flatMap(([key, value]) => {
       const part = partOf(form, key);
-      if (!part && dropsUnknownKeys(form)) {
+      if (!part && dropsUnknownKeys(form) && (!isWire || isStrict(form))) {
         misspelt.push({ path: [...path, key], message: explainStrayKey(key, wanted, form) });
         return [];
       }
@@ -73,7 +74,7 @@ export function conform(schema: Schema, written: Written): Conformed {
     const known = knownKeys(form);
     const absent = known.filter((key) => !(key in object));
     const entries = Object.entries(object).map(([key, value]) => {
-      const meant = known.includes(key) ? undefined : nearestName(key, absent);
+      const meant = known.includes(key) || (isWire && value === null) ? undefined : nearestName(key, absent);
       // Where other keys are allowed, only a slip of the finger is taken for a misspelling.
       if (!meant || (!dropsUnknownKeys(form) && distance(key, meant) > 2)) return [key, value];
       misspelt.push({ path: [...path, key], message: explainUnknownKey(key, [meant]) });
@@ -103,3 +104,5 @@ function explainStrayKey(key: string, wanted: Schema, form: Schema): string {
 function dropsUnknownKeys(form: Schema): boolean {
   return form instanceof z.ZodObject && !(form.def.catchall instanceof z.ZodUnknown);
 }
+
+const isStrict = (form: Schema) => form instanceof z.ZodObject && form.def.catchall !== undefined;

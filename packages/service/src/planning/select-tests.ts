@@ -1,14 +1,8 @@
 import { isObject } from "#core/data/json";
+import type { RunOptions } from "#core/runs/options";
 import { suggest } from "#core/text/suggest";
 import { Refusal } from "../refusal";
 import type { SourceTest } from "./source";
-
-export interface Selection {
-  /** A test is kept if its folder path and name hold any of these, in any letter case. */
-  filter?: string[];
-  /** A test is kept if it has any of these. */
-  tag?: string[];
-}
 
 // Tests are selected before they are checked, so that one that is left out cannot stop a run.
 
@@ -28,7 +22,12 @@ function tagsOf({ written }: SourceTest): string[] {
 
 const folded = (text: string) => text.normalize().toLowerCase();
 
-export function selectTests(sourceTests: SourceTest[], { filter = [], tag = [] }: Selection): SourceTest[] {
+export function selectTests(
+  sourceTests: SourceTest[],
+  options: Pick<RunOptions, "filter" | "tag">,
+): SourceTest[] {
+  const [filter, tag] = [options.filter ?? [], options.tag ?? []];
+  if (filter.length + tag.length === 0) return sourceTests;
   const holds = (sourceTest: SourceTest, text: string) => folded(titleOf(sourceTest)).includes(folded(text));
   const tags = new Set(sourceTests.flatMap(tagsOf));
   const unmatched = [
@@ -44,6 +43,6 @@ export function selectTests(sourceTests: SourceTest[], { filter = [], tag = [] }
     .filter((sourceTest) => filter.length === 0 || filter.some((text) => holds(sourceTest, text)))
     .filter((sourceTest) => tag.length === 0 || tagsOf(sourceTest).some((name) => tag.includes(name)));
   if (selected.length === 0 && sourceTests.length > 0)
-    throw new Refusal("No test fits both --filter and --tag.");
+    throw new Refusal("No test fits both the filter and the tag.");
   return selected;
 }

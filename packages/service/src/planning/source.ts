@@ -1,24 +1,73 @@
-import type { Written } from "./written";
+import type { ModelSettings } from "#core/agents/model-settings";
+import type { Agent } from "#core/agents/schema";
+import type { Turn } from "#core/conversations/conversation";
+import type { Problem } from "#core/data/problem";
+import type { Setup } from "#core/runs/plan";
+import type { Test } from "#core/tests/schema";
+import type { InputProblem, Position, Problems } from "../refusal";
+import type { Path, Written } from "./written";
 
 /** A test that nothing has checked yet. */
 export interface SourceTest {
   written: Written;
   folder: string[];
+  /** By default its own `id`, or else its folder path and name. */
+  id?: string;
+  /** It came by way of ElevenLabs' format, which has keys that we do not know. */
+  isWire?: boolean;
+  /** Why it cannot run, whatever it holds. */
+  problem?: string;
 }
 
-/** Documents read from somewhere, such as a suite file. `makePlan` selects from them and checks them. */
+/** A test as its schema reads it. */
+export interface ReadTest extends Pick<Written, "unusedColumns"> {
+  id: string;
+  folder: string[];
+  /** With its faulty parts left out. */
+  test: Test;
+  /** What is wrong with it as it was written. Paths start at the test. */
+  faults: Problem[];
+  /** False when a part was left out. */
+  whole: boolean;
+  positionOf(path: Path): Position;
+}
+
+/** An agent and tests from somewhere: a suite file, an ElevenLabs project or the stored library. */
 export interface Source {
-  /** Paths in the settings start here. */
-  directory: string;
-  /** Every file that was read. */
-  files: string[];
   /** What a suite holds beside its tests, with the prompt and the tools in place of their files' names. */
   settings: Written;
   /** False when a part of the settings could not be read, so that tests cannot be held against them. */
   complete: boolean;
-  /** Whether the settings list every environment that there is, so that a test may name no other. */
-  knowsEnvironments?: boolean;
   tests: SourceTest[];
   /** What a reader of the report must know about how the documents were read. */
   notes?: string[];
+  /** For what can be read only once it is known which tests run, and against what. */
+  readRest?(setup: Setup, tests: ReadTest[], problems: Problems): Rest;
+}
+
+export interface Rest {
+  notes: string[];
+  /** By test id. */
+  recordings: Map<string, Turn[][]>;
+}
+
+export interface Documents {
+  setup: Setup;
+  tests: ReadTest[];
+}
+
+/** What differs between the hosts that plan runs. */
+export interface Policy {
+  /** A person at a terminal can mend a bad test at once. On a server it must not hold up everyone's other tests. */
+  badTest: "refuses the run" | "errors alone";
+  /** What the caller typed for an option, such as `--min-pass-rate` for `min_pass_rate`. */
+  nameOf(option: string): string;
+  /** Leaves references in place of the credentials that were written out. */
+  keepSecrets(documents: Documents): Promise<Documents>;
+  /** Plays the judge and the user when no model is set for either. `note` says so in the report. */
+  fallbackModel(agent: Agent): { model: ModelSettings; note: string } | undefined;
+  /** What trials would ask of this host in vain. Paths start at the setup. */
+  findUnmetNeeds(setup: Setup, tests: Test[]): Promise<InputProblem[]>;
+  /** Stored conversations will be graded, so nothing is asked of the agent or the simulator. */
+  judgeOnly?: boolean;
 }

@@ -1,26 +1,44 @@
-import { type Agent, agentSchema } from "#core/agents/schema";
-import { explainIssues } from "#core/data/explain-issues";
+import type { ModelSettings } from "#core/agents/model-settings";
+import type { Agent } from "#core/agents/schema";
 import { isObject, type JsonObject } from "#core/data/json";
-import type { Problem } from "#core/data/problem";
 import type { Setup } from "#core/runs/plan";
 import { readElevenLabsAgent } from "#formats/elevenlabs/agent";
 import { toolIdsOf, withOverride } from "#formats/elevenlabs/document";
+import type { Invocation } from "#pipeline/runs";
 import type { Context } from "../context";
+import { loadAgent, nameOf } from "../documents/agents";
 import { tools } from "../documents/tools";
 import { loadVariables } from "../documents/variables";
 import { AGENT_SETTINGS } from "../documents/write-agent";
-import { invalidField } from "../refusal";
-import type { AgentDocument } from "../schemas/agents";
+import { invalidField, Problems } from "../refusal";
 import type { AgentChoice } from "../schemas/runs";
 import { refuseHostAccess } from "../secrets/refuse-host-access";
 import type { SecretKeeper } from "../secrets/secret-keeper";
-import type { ServerSettings } from "../server/settings";
+import type { Policy, Source } from "./source";
+import { writtenAt } from "./written";
 
-export interface StoredSetup {
-  /** Absent when the document does not have an agent's shape. It must not be run while there are problems. */
-  setup?: Setup;
-  notes: string[];
-  problems: Problem[];
+export function serverPolicy({ settings }: Context, keeper: SecretKeeper): Policy {
+  return {
+    badTest: "errors alone",
+    nameOf: (option) => option,
+    keepSecrets: async ({ setup, tests }) => ({
+      setup: { ...setup, agent: await keeper.fromAgent(setup.agent) },
+      tests,
+    }),
+    fallbackModel(agent: Agent) {
+      // It must be one that the server's endpoint is known to serve.
+      const model = settings.modelMap["*"] ?? (agent.type === "openai" && !agent.base_url && agent.model);
+      const note = `The server has no REHEARSE_JUDGE_MODEL, so ${model} plays the judge and the user.`;
+      return model ? { model: { model }, note } : undefined;
+    },
+    async findUnmetNeeds(setup) {
+      const message =
+        "allow_real_tools is set, and this server calls no real tools (REHEARSE_ALLOW_REAL_TOOLS).";
+      return setup.allow_real_tools && !settings.allowRealTools
+        ? [{ path: ["allow_real_tools"], message }]
+        : [];
+    },
+  };
 }
 
 async function readWireAgent({ services, settings }: Context, document: JsonObject) {
@@ -44,58 +62,15 @@ async function readWireAgent({ services, settings }: Context, document: JsonObje
   });
 }
 
-/** The override wins in every environment. Variables and headers are merged by name. */
-function overridden(agent: Agent, override: JsonObject): JsonObject {
-  const over = (below: JsonObject) => {
-    const merged = ["dynamic_variables", "headers"].flatMap((field) =>
-      isObject(below[field]) && isObject(override[field])
-        ? [[field, { ...below[field], ...override[field] }]]
-        : [],
-    );
-    return { ...below, ...override, ...Object.fromEntries(merged) };
-  };
-  const overrides = (own: JsonObject) => Object.entries(over(own)).filter(([field]) => field in own);
-  const environments = Object.entries(agent.environments ?? {}).map(([name, own]) => [
-    name,
-    Object.fromEntries(overrides(own)),
-  ]);
-  return over({ ...agent, ...(agent.environments && { environments: Object.fromEntries(environments) }) });
-}
-
-async function applyOverride(agent: Agent, override: JsonObject, keeper: SecretKeeper) {
-  const shape = agentSchema.options.find((option) => option.shape.type.value === agent.type)?.shape ?? {};
-  const unknown = Object.keys(override).find((field) => field === "type" || !(field in shape));
-  if (unknown) {
-    throw invalidField(
-      "agent_override",
-      `agent_override.${unknown} cannot be set on an agent of type ${agent.type}.`,
-    );
-  }
-  const written = overridden(agent, override);
-  const parsed = agentSchema.safeParse(written).data;
-  return {
-    agent: parsed && (await keeper.fromAgent(parsed)),
-    problems: explainIssues(agentSchema, written, ["agent_override"]),
-  };
-}
-
-/** With neither model set, one that the server's endpoint is known to serve plays both roles. */
-function standIn({ judge, simulator, modelMap }: ServerSettings, agent: Agent): string | undefined {
-  if (judge ?? simulator) return undefined;
-  return modelMap["*"] ?? (agent.type === "openai" && !agent.base_url ? agent.model : undefined);
-}
-
-/** A stored agent as a run needs it. The overrides' credentials are left with `keeper`. */
+/** A stored agent and the server's models, as a source that still lacks its tests. */
 export async function readStoredAgent(
   context: Context,
-  stored: AgentDocument,
-  { agent_config_override: wireOverride, agent_override: override, environment }: AgentChoice,
+  choice: AgentChoice & { agent_id: string },
   keeper: SecretKeeper,
-): Promise<StoredSetup> {
-  refuseHostAccess(
-    { agent_config_override: wireOverride, agent_override: override },
-    { agentField: "agent_override" },
-  );
+) {
+  const { agent_id: id, agent_config_override: wireOverride, agent_override } = choice;
+  const { document: stored, version, history } = await loadAgent(context.services, id, choice);
+  refuseHostAccess({ agent_config_override: wireOverride, agent_override }, { agentField: "agent_override" });
   if (stored.agent && Object.keys(wireOverride?.conversation_config ?? {}).length > 0) {
     const message =
       "This agent is not run from a conversation_config. Use agent_override, not agent_config_override.";
@@ -105,22 +80,37 @@ export async function readStoredAgent(
     ? await keeper.fromWire(withOverride(stored, wireOverride), AGENT_SETTINGS)
     : stored;
   const read = stored.agent
-    ? { agent: agentSchema.parse(stored.agent), notes: [], problems: [] }
+    ? { agent: stored.agent, notes: [], problems: [] }
     : await readWireAgent(context, document);
-  const changed = read.agent && override ? await applyOverride(read.agent, override, keeper) : undefined;
-  const { agent } = changed ?? read;
-  const problems = [...read.problems, ...(changed?.problems ?? [])];
-  if (!agent) return { notes: read.notes, problems };
+  const problems = new Problems();
+  problems.addAll(read.problems);
+  if (!read.agent) throw problems.refusal();
 
-  const { settings } = context;
-  const model = standIn(settings, agent);
-  const setup = {
-    agent,
-    judge: model ? { model } : settings.judge,
-    simulator: settings.simulator,
-    environment: environment ?? undefined,
-    allow_real_tools: settings.allowRealTools,
+  const { judge, simulator, allowRealTools: allow_real_tools } = context.settings;
+  const settings = writtenAt({ file: id }, { agent: read.agent, judge, simulator, allow_real_tools });
+  const source: Omit<Source, "tests"> = { settings, complete: true, notes: read.notes };
+  const invocation: Invocation = {
+    branch_id: version.branch,
+    version_id: version.id,
+    is_draft: Boolean(wireOverride ?? agent_override),
   };
-  const note = `The server has no REHEARSE_JUDGE_MODEL, so ${model} plays the judge and the user where a test needs them.`;
-  return { setup, notes: [...read.notes, ...(model ? [note] : [])], problems };
+  const attached = stored.platform_settings?.testing?.attached_tests ?? [];
+  return {
+    source,
+    problems,
+    invocation,
+    attached,
+    mainBranch: history.main,
+    agent: { id, name: nameOf(stored) },
+  };
+}
+
+/** The judge that is named, or else the server's, or else the one that `earlier` had. */
+export function serverJudge(
+  { settings }: Context,
+  model: string | undefined,
+  earlier?: Setup,
+): ModelSettings | undefined {
+  if (model) return { ...settings.judge, model };
+  return settings.judge ?? earlier?.judge ?? settings.simulator;
 }

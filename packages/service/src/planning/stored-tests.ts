@@ -1,6 +1,4 @@
-import { explainIssues } from "#core/data/explain-issues";
-import { findSlips } from "#core/tests/compile/find-slips";
-import { type Test, testSchema } from "#core/tests/schema";
+import type { PlannedTest } from "#core/runs/plan";
 import type { Context } from "../context";
 import {
   childrenByFolder,
@@ -12,16 +10,10 @@ import {
 } from "../documents/library";
 import { notFound } from "../refusal";
 import type { RunTestsBody } from "../schemas/runs";
+import type { SourceTest } from "./source";
+import { writtenAt } from "./written";
 
 export type Wanted = NonNullable<RunTestsBody["tests"]>[number];
-
-export interface Gathered {
-  id: string;
-  folder: string[];
-  test: Test;
-  /** Why it cannot run, whatever the agent. */
-  problem?: string;
-}
 
 const ROOT = "root";
 
@@ -36,14 +28,6 @@ function expand(entries: Entries, wanted: Wanted[]): Map<LibraryEntry, Wanted> {
     for (const entry of found) if (entry.type !== "folder" && !chosen.has(entry)) chosen.set(entry, one);
   }
   return chosen;
-}
-
-function parsed(document: Test): Pick<Gathered, "test" | "problem"> {
-  const test = testSchema.safeParse(document).data;
-  const slips = findSlips(document);
-  if (test && slips.length === 0) return { test };
-  const faults = [...slips, ...explainIssues(testSchema, document)].map(({ message }) => message);
-  return { test: { name: document.name }, problem: faults.join(" ") };
 }
 
 /**
@@ -62,27 +46,40 @@ export async function gatherTests({ services, settings }: Context, wanted: Wante
     return [...chosen.keys()];
   });
 
-  const tests = loaded.map(({ entry, document }): Gathered => {
+  const tests = loaded.map(({ entry, document }) => {
     const node = chosen.get(entry)?.workflow_node_id;
     const needsWorkflow = node && !settings.without.includes("workflow");
-    return {
+    return sourceTest({
       id: entry.id,
       folder: foldersAbove(entries, entry).map(({ name }) => name),
-      ...parsed(document),
-      ...(needsWorkflow && {
-        problem: `It starts at the workflow node "${node}", which Rehearse cannot reproduce.`,
-      }),
-    };
+      test: document,
+      problem: needsWorkflow
+        ? `It starts at the workflow node "${node}", which Rehearse cannot reproduce.`
+        : undefined,
+    });
   });
-  const dangling = [...new Set(missing)].map(
-    (id): Gathered => ({
-      id,
-      folder: [],
-      test: { name: id },
-      problem: `The agent lists the test "${id}", which does not exist. Take it off the agent.`,
-    }),
-  );
+  const dangling = [...new Set(missing)].map((id) => {
+    const problem = `The agent lists the test "${id}", which does not exist. Take it off the agent.`;
+    return sourceTest({ id, folder: [], test: { name: id }, problem });
+  });
   return { tests: [...tests, ...dangling], folder: commonFolder(entries, wanted) };
+}
+
+/** A plan's tests as they are stored now. One that is not stored, or no longer, stays as it was. */
+export async function currentTests(context: Context, planned: PlannedTest[]): Promise<SourceTest[]> {
+  const entries = await library(context.services).catalog.read();
+  const wanted = planned.filter(({ id }) => entries.get(id)?.document).map(({ id }) => ({ test_id: id }));
+  const stored = new Map((await gatherTests(context, wanted, true)).tests.map((one) => [one.id, one]));
+  return planned.map((one) => stored.get(one.id) ?? sourceTest(one));
+}
+
+function sourceTest({
+  id,
+  folder,
+  test,
+  problem,
+}: Omit<PlannedTest, "repeat" | "min_pass_rate">): SourceTest {
+  return { id, folder, problem, written: writtenAt({ file: id }, test), isWire: true };
 }
 
 /** The folder that the whole request is for, if there is one. */

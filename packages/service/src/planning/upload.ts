@@ -5,15 +5,19 @@ import { sequentialFault } from "#core/runs/stopping";
 import { extractSecrets } from "#core/secrets/extract-secrets";
 import type { Blobs } from "#pipeline/ports";
 import type { Context } from "../context";
-import { invalid, invalidField, notFound } from "../refusal";
+import { invalid, invalidField, notFound, Refusal } from "../refusal";
+import { findRun } from "../runs/find-run";
 import type { Prepared } from "../runs/start-once";
 import type { Upload } from "../schemas/uploads";
 import { originsOf, urlsIn, variableSetsIn } from "../secrets/hosts";
 import { refuseHostAccess } from "../secrets/refuse-host-access";
 import { SecretKeeper } from "../secrets/secret-keeper";
 import { type Path, referencesOf, settingsIn } from "../secrets/settings-in";
-import { readComparable } from "./baseline";
-import { holdToRules } from "./prepare-run";
+import { withBaseline } from "./baseline";
+import { prepareRejudging } from "./earlier-run";
+import { recheckPlan } from "./plan-run";
+import { serverPolicy } from "./stored-agent";
+import { titleOfPlan } from "./stored-run";
 
 const partKey = (id: string) => `uploads/${id}.json`;
 
@@ -80,18 +84,12 @@ function bindSecrets(context: Context, plan: Plan, secrets: Upload["secrets"], k
 }
 
 export async function prepareUpload(context: Context, upload: Upload, id: string): Promise<Prepared> {
-  const { plan: sent, parts, agent, name, origin, secrets } = upload;
+  const { plan: sent, parts, agent, name, origin, secrets, rejudge } = upload;
   refuseHostAccess(sent, { hasRecordings: true });
   for (const role of ["agent", "judge", "simulator"] as const) refuseLiterals(sent[role], [role]);
   refuseLiteralsInTests(sent.tests);
-  if (sent.allow_real_tools && !context.settings.allowRealTools) {
-    const message =
-      "allow_real_tools is set, and this server calls no real tools (REHEARSE_ALLOW_REAL_TOOLS).";
-    throw invalidField("allow_real_tools", message);
-  }
   const fault = sent.stopping.kind === "sequential" && sequentialFault(sent.stopping, Infinity);
   if (fault) throw invalidField("stopping", `stopping: ${fault}`);
-  if (sent.baseline) await readComparable(context.services, sent.baseline.report, "baseline");
 
   const earlier = await pMap(parts, (part) => loadPart(context.services.blobs, part), { concurrency: 4 });
   const { judge, simulator } = sent.judge || sent.simulator ? sent : context.settings;
@@ -99,8 +97,16 @@ export async function prepareUpload(context: Context, upload: Upload, id: string
   const plan = { ...sent, judge, simulator, tests: joinPieces(pieces, sent.agent.type === "recorded") };
   const keeper = new SecretKeeper(context, id);
   bindSecrets(context, plan, secrets, keeper);
-  const tests = holdToRules(plan, plan.tests);
+  const tests = plan.tests.map(({ test }) => test);
+  const unmet = await serverPolicy(context, keeper).findUnmetNeeds(plan, tests);
+  if (unmet.length > 0) throw new Refusal(unmet);
+  const { services } = context;
+  const checked = recheckPlan(plan);
+  const request = rejudge
+    ? await prepareRejudging(services, await findRun(services, rejudge), checked)
+    : { plan: checked, agent, name: name || undefined };
+  const invocation = { title: titleOfPlan(request.plan) };
+  const prepared = await withBaseline(services, { ...request, origin: { labels: origin, invocation } });
   await keeper.save();
-  const invocation = { title: tests.length === 1 ? tests[0]?.test.name.slice(0, 1000) : undefined };
-  return { plan: { ...plan, tests }, agent, name: name || undefined, origin: { ...origin, invocation } };
+  return prepared;
 }

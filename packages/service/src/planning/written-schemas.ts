@@ -15,7 +15,7 @@ export const setupSchema = z.object({
   simulator: modelSettingsSchema.optional().describe("The model that plays the user in simulations"),
 });
 
-export const runSettingsSchema = z.object({
+export const runDefaultsSchema = z.object({
   repeat: z
     .union([repeatSchema, z.literal("auto")])
     .optional()
@@ -30,7 +30,7 @@ export const runSettingsSchema = z.object({
     .optional()
     .describe("Lets simulations call webhook tools that no mock answers"),
 });
-export type RunSettings = z.infer<typeof runSettingsSchema>;
+export type RunDefaults = z.infer<typeof runDefaultsSchema>;
 
 const toolsOrFile = z.union([
   z.array(toolSpecSchema),
@@ -55,7 +55,7 @@ function withFiles({ shape: { type, environments, ...fields } }: z.ZodObject) {
 const [firstAgent, ...otherAgents] = agentSchema.options;
 
 export const writtenSettingsSchema = setupSchema.extend({
-  ...runSettingsSchema.shape,
+  ...runDefaultsSchema.shape,
   agent: z.discriminatedUnion("type", [withFiles(firstAgent), ...otherAgents.map(withFiles)]),
 });
 

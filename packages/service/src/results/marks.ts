@@ -106,5 +106,3 @@ export async function casesOfMarks(marks: AsyncIterable<MarkedTrial> | MarkedTri
   }
   return cases;
 }
-
-export const markedCases = (store: Store) => casesOfMarks(listMarks(store));

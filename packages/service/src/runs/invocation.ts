@@ -23,7 +23,6 @@ import type { RunSummary } from "../schemas/runs";
 import { unixSeconds, WORKSPACE_ID } from "../schemas/shared";
 import { settingsIn } from "../secrets/settings-in";
 import { withoutCredentials } from "../secrets/wire-endpoint";
-import { detailsOf } from "./details";
 import { childrenOf, readOverlay, type Shown, shownTrials, wireStatus } from "./resubmissions";
 import { asStarted, viewRun, viewStartedRun } from "./summarise";
 
@@ -168,7 +167,7 @@ function testInfo(test: Test): TestRun["test_info"] {
 }
 
 function aboutTest(run: Run, plan: Plan, { test }: PlannedTest): Partial<TestRun> {
-  const { branch_id, version_id, is_draft, folder } = detailsOf(run);
+  const { branch_id, version_id, is_draft, folder } = run.origin.invocation ?? {};
   const { type, name, environment, simulation_environment } = typed(test);
   return {
     test_info: testInfo(test),

@@ -5,7 +5,6 @@ import { listRuns, type Run } from "#pipeline/runs";
 import { flagSchema, type Page, pageUpTo, pagingFields, searchFor, takePage } from "../paging";
 import type { RunPage, RunSummary } from "../schemas/runs";
 import { unixSeconds } from "../schemas/shared";
-import { detailsOf } from "./details";
 import { summariseRuns, titleOf } from "./summarise";
 
 /** Runs have no index but their age, so a search looks this far back in one request. */
@@ -34,7 +33,7 @@ function matcher(query: RunQuery): (run: Run) => boolean {
     if ((query.agent_id ?? run.agent.id) !== run.agent.id) return false;
     if (query.verdict && query.verdict !== run.result?.verdict) return false;
     if (unixSeconds(run.created_at) > (query.end_time ?? Infinity)) return false;
-    const { branch_id, version_id, parent_run_id } = detailsOf(run);
+    const { branch_id, version_id, parent_run_id } = run.origin.invocation ?? {};
     return (
       (!parent_run_id || query.include_resubmissions === true) &&
       (query.branch_id ?? branch_id) === branch_id &&

@@ -1,9 +1,8 @@
 import { enqueueTrials } from "#pipeline/enqueue";
 import { getRun, type Run } from "#pipeline/runs";
-import { createRun, type RunRequest, sizeProblem } from "#pipeline/start-run";
+import { createRun, type RunRequest } from "#pipeline/start-run";
 import type { Context } from "../context";
 import { type Idempotency, makeOnce } from "../make-once";
-import { invalidField } from "../refusal";
 
 export type { Idempotency };
 
@@ -23,13 +22,6 @@ async function write(context: Context, id: string, prepared: Prepared): Promise<
   return run;
 }
 
-async function prepareChecked(prepare: Prepare, id: string): Promise<Prepared> {
-  const prepared = await prepare(id);
-  const problem = sizeProblem(prepared.plan);
-  if (problem) throw invalidField("tests", problem);
-  return prepared;
-}
-
 /** Starts a run. With a key it starts one, however often it is called, at once or after a crash. */
 export function startOnce(
   context: Context,
@@ -38,7 +30,7 @@ export function startOnce(
 ): Promise<Run> {
   return makeOnce(context, idempotency, {
     prefix: "run",
-    prepare: (id) => prepareChecked(prepare, id),
+    prepare,
     write: (id, prepared) => write(context, id, prepared),
     find: (id) => getRun(context.services.table, id),
   });

@@ -4,13 +4,11 @@ import { FAN_OUT, type Store } from "#pipeline/ports";
 import { readOutcomes } from "#pipeline/read-trials";
 import type { Run } from "#pipeline/runs";
 import { type Progress, readProgress } from "#pipeline/summaries";
-import { deployOf } from "../notify/deploy";
 import type { LiveProgress, RunProgress, RunSummary } from "../schemas/runs";
 import { unixSeconds } from "../schemas/shared";
-import { detailsOf } from "./details";
 import { type Child, childrenOf, readOverlay, type Shown, wireStatus } from "./resubmissions";
 
-export const titleOf = (run: Run) => run.name ?? detailsOf(run).title ?? counted(run.tests, "test");
+export const titleOf = (run: Run) => run.name ?? run.origin.invocation?.title ?? counted(run.tests, "test");
 
 function viewProgress(run: Run, progress: Progress): RunProgress {
   const graded = progress.passed + progress.failed;
@@ -52,8 +50,8 @@ function wireCounts(run: Run, progress: Progress, shown: Shown[][] | undefined) 
 
 /** With `shown`, ElevenLabs' counts are of those trials. */
 export function viewRun(run: Run, progress: Progress, children: Child[], shown?: Shown[][]): RunSummary {
-  const { branch_id, version_id, folder, is_draft, parent_run_id } = detailsOf(run);
-  const { invocation: _details, deploy: _deploy, commit_status: _status, ...origin } = run.origin;
+  const { branch_id, version_id, folder, is_draft, parent_run_id } = run.origin.invocation ?? {};
+  const { labels, suite } = run.origin;
   const repeat = progress.total / run.tests;
   return {
     id: run.id,
@@ -66,7 +64,7 @@ export function viewRun(run: Run, progress: Progress, children: Child[], shown?:
     folder_id: folder?.id,
     ran_against_draft: is_draft ?? false,
     runs_diverged_from_version: children.some((child) => {
-      const own = detailsOf(child.run);
+      const own = child.run.origin.invocation ?? {};
       return own.version_id !== version_id || Boolean(own.is_draft) !== Boolean(is_draft);
     }),
     repeat_count: Number.isInteger(repeat) && !run.sequential ? repeat : undefined,
@@ -76,8 +74,8 @@ export function viewRun(run: Run, progress: Progress, children: Child[], shown?:
     test_count: run.tests,
     ...wireCounts(run, progress, shown),
     ...viewProgress(run, progress),
-    origin,
-    deploy: deployOf(run),
+    origin: { ...labels, ...(suite !== undefined && { suite }) },
+    deploy: run.origin.deploy,
     purpose: run.purpose,
     sequential: run.sequential ?? false,
     parent_run_id,

@@ -2,8 +2,8 @@ import * as z from "zod";
 import { countsSchema, verdictSchema } from "#core/results/outcomes";
 import { reportSchema, stopSchema, trialSummarySchema } from "#core/results/report";
 import { transcriptSchema, trialStatusSchema } from "#core/results/trial";
-import { autoRepeatSchema } from "#core/runs/stopping";
-import { passRateSchema, repeatSchema, testSchema, testTypeSchema } from "#core/tests/schema";
+import { runOptionsSchema } from "#core/runs/options";
+import { testSchema, testTypeSchema } from "#core/tests/schema";
 import { deploySchema } from "../notify/deploy";
 import { pageFields } from "../paging";
 import { agentConfigSchema, testEntrySchema } from "./agents";
@@ -23,33 +23,34 @@ export const agentChoiceSchema = z.object({
   branch_id: idSchema.nullish(),
   version_id: idSchema.nullish(),
   agent_config_override: agentConfigSchema.omit({ agent: true }).nullish(),
-  agent_override: z
-    .looseObject({})
-    .nullish()
-    .describe("Fields of a suite file's agent, such as url or model"),
-  environment: z.string().min(1).max(200).nullish().describe("Takes the place of each test's own"),
+  ...runOptionsSchema.pick({ agent_override: true, environment: true }).shape,
 });
 export type AgentChoice = z.infer<typeof agentChoiceSchema>;
 
-export const runTestsSchema = agentChoiceSchema.extend({
+/** A misspelt field is refused, since it could loosen a gate, or aim at production, without anyone noticing. */
+export const runTestsSchema = z.strictObject({
+  ...agentChoiceSchema.shape,
+  ...runOptionsSchema.shape,
   tests: z
     .array(testEntrySchema.extend({ root_folder_id: idSchema.nullish(), root_folder_name: runNameSchema }))
     .min(1)
     .max(5000)
     .optional()
     .describe("By default, the agent's attached tests. The folder `root` is the whole library"),
-  repeat_count: z.union([repeatSchema, z.literal("auto")]).nullish(),
-  stopping: autoRepeatSchema.nullish().describe("The rule for a repeat_count of auto"),
-  min_pass_rate: passRateSchema.nullish(),
-  baseline: idSchema.nullish().describe("A run to compare with, or `latest` for the main branch's last"),
-  gate: z.literal("regression").nullish().describe("Lets the comparison with the baseline decide"),
-  max_tokens: z.int().min(1).nullish(),
   name: runNameSchema,
   origin: originSchema.nullish(),
 });
 export type RunTestsBody = z.infer<typeof runTestsSchema>;
 
-export const resubmitSchema = agentChoiceSchema.extend({
+export const sideBySideSchema = runTestsSchema.omit({ name: true, baseline: true, gate: true }).extend({
+  variants: z
+    .array(agentChoiceSchema.extend({ name: z.string().min(1).max(200) }).strict())
+    .min(2)
+    .max(8),
+});
+export type SideBySideBody = z.infer<typeof sideBySideSchema>;
+
+export const resubmitSchema = agentChoiceSchema.strict().extend({
   test_run_ids: z.array(idSchema).min(1).max(5000).optional(),
   statuses: z.array(trialStatusSchema).min(1).optional().describe("Chooses trials in place of test_run_ids"),
   agent_id: z.string().min(1).optional().describe("Without it, the agent and tests are those of the run"),
@@ -103,7 +104,7 @@ export const runSummarySchema = progressSchema
     failed_count: z.int().describe("As ElevenLabs' clients count: with errors, and after resubmissions"),
     pending_count: z.int(),
     cancelled_count: z.int(),
-    origin: z.looseObject({}),
+    origin: z.record(z.string(), z.string()).describe("What its request gave, or the suite of a local run"),
     deploy: deploySchema.optional(),
     purpose: purposeSchema.optional(),
     sequential: z.boolean().describe("Each test was repeated until it was decided, which biases its rate"),

@@ -3,6 +3,7 @@ import { modelSettingsSchema } from "#core/agents/model-settings";
 import { agentSchema } from "#core/agents/schema";
 import { comparableSchema } from "#core/comparisons/comparable";
 import { turnSchema } from "#core/conversations/conversation";
+import { storedOptionsSchema } from "#core/runs/options";
 import { stoppingRuleSchema } from "#core/runs/stopping";
 import { passRateSchema, repeatSchema, testSchema } from "#core/tests/schema";
 import { originSchema, purposeSchema, runNameSchema } from "./runs";
@@ -41,6 +42,7 @@ const planSchema = z.strictObject({
   stopping: stoppingRuleSchema,
   baseline: z.strictObject({ report: comparableSchema, is_gate: z.boolean() }).optional(),
   max_tokens: z.int().min(1).optional(),
+  options: storedOptionsSchema.strict().optional(),
   notes: z.array(z.string()),
 });
 
@@ -58,6 +60,9 @@ export const uploadSchema = z.object({
   parts: z.array(z.uuid()).max(MAX_PARTS).default([]).describe("Their tests come before those of the plan"),
   agent: z.object({ id: nameSchema, name: nameSchema }),
   name: runNameSchema,
+  rejudge: idSchema
+    .optional()
+    .describe("A run whose conversations are graded with this plan's tests and judge"),
   origin: originSchema.default({}),
   secrets: z.record(z.string(), z.string().max(65_536)).default({}).describe("Values for this run alone"),
 });

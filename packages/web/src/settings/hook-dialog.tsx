@@ -67,7 +67,7 @@ function GateFields({ rule }: { rule: Binding<HookRule> }) {
             label="Repeats"
             placeholder="Each test's own"
             range={[1, 1000]}
-            binding={count.narrowed<number | undefined>(repeats)}
+            binding={count.narrowed<number | undefined>(repeats ?? undefined)}
           />
         )}
         <NumberField

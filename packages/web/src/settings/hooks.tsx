@@ -42,7 +42,7 @@ function describe({ tests, repeat_count: repeats, gate, min_pass_rate: rate }: H
     tests ? counted(tests.length, "chosen item") : "Attached tests",
     repeats === "auto" ? "until decided" : repeats && `${repeats}×`,
     gate && "no regression",
-    rate !== undefined && `${percent(rate)} must pass`,
+    rate != null && `${percent(rate)} must pass`,
   ];
   return parts.filter(Boolean).join(", ");
 }

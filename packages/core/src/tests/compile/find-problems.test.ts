@@ -180,7 +180,11 @@ test.each<[string, object, Setup?]>([
     "a mock config on a tool test",
     { ...expectsCall({ verify_absence: true }), tool_mock_config: { mocking_strategy: "all" } },
   ],
-  ["an environment for an agent that has none", { checks, environment: "staging" }],
+  [
+    "any environment for an agent that is the same in all",
+    { checks, environment: "staging" },
+    setupOf(modelAgent({ environments: { "*": {} } })),
+  ],
   ["a variable in a greeting that is not used", { checks }, setupOf(modelAgent({ first_message: "{{a}}" }))],
   ["a variable in a tool that is not run", { checks }, setupOf(modelAgent({ tools: [filling] }))],
   [

@@ -100,13 +100,11 @@ export function readChecks(test: Test, reader: Reader): Check[] {
   const type = typeOfTest(test);
   const lost = typedFields.filter(({ isLost }) => isLost(test, type));
   for (const { field, remedy } of lost) {
-    reader
-      .at(field)
-      .refuse(`A test of type ${type} would ignore ${field}. ${remedy}.`, {
-        code: "ignored_field",
-        name: field,
-        type,
-      });
+    reader.at(field).refuse(`A test of type ${type} would ignore ${field}. ${remedy}.`, {
+      code: "ignored_field",
+      name: field,
+      type,
+    });
   }
   const checks = [
     ...checksOfType(test, type, reader),

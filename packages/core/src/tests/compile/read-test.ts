@@ -1,4 +1,4 @@
-import { hasEnvironment, PRODUCTION, resolveAgent } from "../../agents/resolve-agent";
+import { environmentsOf, hasEnvironment, PRODUCTION, resolveAgent } from "../../agents/resolve-agent";
 import type { Agent } from "../../agents/schema";
 import { clockIn, timeZoneOf } from "../../agents/system-variables";
 import type { Turn } from "../../conversations/conversation";
@@ -21,8 +21,6 @@ export interface Reading extends ToolRules {
   history(variables: Variables): Turn[];
   user(variables: Variables): User;
 }
-
-const environmentsOf = (agent: Agent) => [...new Set([PRODUCTION, ...Object.keys(agent.environments ?? {})])];
 
 export function unknownEnvironment(agent: Agent, name: string): string | undefined {
   if (name === PRODUCTION || hasEnvironment(agent, name)) return undefined;
@@ -64,9 +62,9 @@ function read(test: Test, setup: Setup): Reading {
   };
   const reader = new Reader(setting, findings);
 
-  // Tests pulled from ElevenLabs name environments that mean nothing to an agent which has none.
-  const choosesEnvironment = !setup.environment && Object.keys(setup.agent.environments ?? {}).length > 0;
-  const unknown = choosesEnvironment && unknownEnvironment(setup.agent, environment);
+  // A test that is meant for staging must not reach production. Recordings reach nothing.
+  const reachesNothing = setup.agent.type === "recorded" && !setup.agent.environments;
+  const unknown = !setup.environment && !reachesNothing && unknownEnvironment(setup.agent, environment);
   if (unknown) {
     const known = environmentsOf(setup.agent);
     reader.at(environmentField).refuse(unknown, { code: "unknown_environment", name: environment, known });

@@ -61,13 +61,11 @@ export function readToolRules(test: Test, reader: Reader): ToolRules {
   if (type !== "simulation" && !usesMocksWithinReply(reader.setting)) {
     if (Object.keys(test.mocks ?? {}).length === 0) return noRules;
     const remedy = 'Set "type: simulation", or put the call and its result in chat_history';
-    reader
-      .at("mocks")
-      .refuse(`A test of type ${type} would ignore mocks. ${remedy}.`, {
-        code: "ignored_field",
-        name: "mocks",
-        type,
-      });
+    reader.at("mocks").refuse(`A test of type ${type} would ignore mocks. ${remedy}.`, {
+      code: "ignored_field",
+      name: "mocks",
+      type,
+    });
     return noRules;
   }
 

@@ -1,6 +1,5 @@
 import { expect, test } from "vitest";
 import { problemsOf } from "../../../test/rehearsal";
-import { findSlips } from "./find-slips";
 
 const dynamic_variables = { code: "PLUM-42", blank: null, nothing: "", words: ["a", "b"] };
 const forbidding = (value: unknown) => ({ not_called: "f", with: { a: value } });
@@ -82,21 +81,5 @@ test.each([
 ])("refuses what %j would ignore", (fields, field) => {
   expect(problemsOf({ ...fields, checks: [{ says: "Hi" }] })).toEqual([
     expect.stringContaining(`would ignore ${field}`),
-  ]);
-});
-
-test("finds slips among the keys of ElevenLabs' form, and leaves its other keys alone", () => {
-  const written = {
-    name: "a",
-    cheks: [],
-    never_says: "refund",
-    tool_call_parameters: { verify_absense: true },
-    created_at_unix_secs: 1,
-    dynamic_variables: { nam: "x" },
-  };
-  expect(findSlips(written).map(({ path }) => path.join("."))).toEqual([
-    "never_says",
-    "cheks",
-    "tool_call_parameters.verify_absense",
   ]);
 });

@@ -7,7 +7,7 @@ import { readTest } from "#core/tests/compile/read-test";
 import { modelFor } from "#core/tests/compile/reader";
 import type { Test } from "#core/tests/schema";
 import type { Path } from "#service/planning/written";
-import { explainMissing, PASSED_FUNCTION, secretValue, variable } from "../run/host";
+import { explainMissing, PASSED_FUNCTION, secretValue, variable } from "./host";
 import type { Secrets } from "./secrets";
 
 /** Something that a trial would ask of this machine in vain. */

@@ -1,6 +1,7 @@
 import { fingerprint } from "#core/data/fingerprint";
 import { isObject } from "#core/data/json";
 import { extractSecrets } from "#core/secrets/extract-secrets";
+import type { Documents } from "#service/planning/source";
 
 /** The credentials that were written out in a suite, by the names that stand for them. Kept in memory only. */
 export type Secrets = Map<string, string>;
@@ -18,8 +19,20 @@ export class SecretKeeper {
     this.#scope = fingerprint(hostsIn(settings).sort()).slice(0, 6);
   }
 
+  takeFrom({ setup, tests }: Documents): Documents {
+    const [agent, judge, simulator] = [
+      this.#take(setup.agent, "agent"),
+      this.#take(setup.judge, "judge"),
+      this.#take(setup.simulator, "simulator"),
+    ];
+    return {
+      setup: { ...setup, agent, judge, simulator },
+      tests: tests.map((one) => ({ ...one, test: this.#take(one.test, `tests.${one.id}`) })),
+    };
+  }
+
   /** `owner` says what the document is: the agent, say, or a test's id. */
-  takeFrom<Document>(original: Document, owner: string): Document {
+  #take<Document>(original: Document, owner: string): Document {
     const { document, secrets } = extractSecrets(
       original,
       (path) => `${[owner, ...path].join(".")}@${this.#scope}`,

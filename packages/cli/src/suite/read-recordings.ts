@@ -9,11 +9,10 @@ import { repeatSchema } from "#core/tests/schema";
 import { suggest } from "#core/text/suggest";
 import { counted, fold } from "#core/text/wording";
 import { readOpenAiRecord } from "#formats/call-logs/read-messages";
+import type { ReadTest } from "#service/planning/source";
 import type { Written } from "#service/planning/written";
 import { type Problems, Refusal } from "#service/refusal";
 import { readRecords } from "../documents/read-records";
-import type { ReadSettings } from "./read-settings";
-import type { ReadTest } from "./read-tests";
 
 type RecordedAgent = AgentOf<"recorded">;
 
@@ -33,7 +32,7 @@ export interface Recordings {
   notes: string[];
 }
 
-interface Request extends Pick<ReadSettings, "positionOf"> {
+interface Request extends Pick<Written, "positionOf"> {
   setup: Setup;
   directory: string;
   tests: ReadTest[];

@@ -1,1 +1,0 @@
-export { reportFormats as outputFormats } from "#formats/reports/report-formats";

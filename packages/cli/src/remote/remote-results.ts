@@ -1,1 +1,0 @@
-export { remoteResults } from "./server-runs";

@@ -1,0 +1,116 @@
+import type { Problem } from "#core/data/problem";
+import { type RunOptions, storedOptionsSchema } from "#core/runs/options";
+import type { Plan, PlannedTest } from "#core/runs/plan";
+import { findSetupProblems, findTestProblems } from "#core/tests/compile/find-problems";
+import { readTest } from "#core/tests/compile/read-test";
+import { sizeProblem } from "#pipeline/start-run";
+import { invalid, invalidField, Problems } from "../refusal";
+import { readRepeats } from "./read-repeats";
+import { readSettings } from "./read-settings";
+import { readTests } from "./read-tests";
+import { selectTests } from "./select-tests";
+import type { Policy, ReadTest, Source } from "./source";
+
+export const inOneLine = (faults: Problem[]) => faults.map(({ message }) => message).join(" ") || undefined;
+
+/** A source's setup and chosen tests, held against each other. Each test has its faults, and `problems` gets the rest. */
+export async function reviewSource(source: Source, options: RunOptions, policy: Policy, problems: Problems) {
+  const settings = readSettings(source, options, policy, problems);
+  const selected = problems.attempt(() => selectTests(source.tests, options)) ?? [];
+  const read = readTests(selected, problems);
+  if (!settings.setup) return { ...settings, tests: read };
+
+  const { setup, tests } = await policy.keepSecrets({ setup: settings.setup, tests: read });
+  const counted = tests.filter(({ faults }) => faults.length === 0 || policy.badTest === "refuses the run");
+  const bare = counted.map(({ test }) => test);
+  const ofAgent = policy.judgeOnly ? [] : findSetupProblems(setup, bare);
+  problems.addAll([...ofAgent, ...(await policy.findUnmetNeeds(setup, bare))], (path) =>
+    path[0] === "environment" ? undefined : settings.positionOf(path),
+  );
+  const withAllFaults = (one: ReadTest): ReadTest => {
+    // What a test lacks may be just the part that was left out of it.
+    const found = findTestProblems(one.test, setup).filter(
+      ({ path: [field = ""] }) => one.whole || field in one.test,
+    );
+    return found.length === 0 ? one : { ...one, faults: [...one.faults, ...found] };
+  };
+  return { ...settings, setup, tests: tests.map(withAllFaults) };
+}
+
+/**
+ * The one way from an agent, tests and options to a plan. It refuses with every problem that it finds, and those
+ * that were found in reading the source. `withBaseline` then adds what earlier runs decide.
+ */
+export async function planRun(
+  source: Source,
+  options: RunOptions,
+  policy: Policy,
+  problems = new Problems(),
+): Promise<Plan> {
+  const { setup, defaults, fallbackNote, tests } = await reviewSource(source, options, policy, problems);
+  if (options.gate === "regression" && !options.baseline) {
+    const message = `The regression gate needs ${policy.nameOf("baseline")}: a run to compare with, or latest.`;
+    problems.addAll([{ path: ["baseline"], message }]);
+  }
+  const { stopping, repeatOf } = readRepeats({ setup, defaults, options, policy }, problems);
+  const rest = setup && source.readRest?.(setup, tests, problems);
+  const planned = tests.map((read): PlannedTest => {
+    const { id, folder, test } = read;
+    const recordings = rest?.recordings.get(id);
+    const { repeat, fault } = repeatOf(test);
+    const faults = fault ? [...read.faults, fault] : read.faults;
+    if (policy.badTest === "refuses the run") problems.addAll(faults, read.positionOf);
+    return {
+      id,
+      folder,
+      test: read.whole ? test : { name: test.name },
+      repeat: recordings?.length ?? repeat,
+      min_pass_rate: options.min_pass_rate ?? test.min_pass_rate ?? defaults.min_pass_rate ?? 1,
+      recordings,
+      problem: inOneLine(faults),
+    };
+  });
+  if (!setup || problems.count > 0) throw problems.refusal();
+
+  const notes = [...(source.notes ?? []), ...(rest?.notes ?? [])];
+  if (options.repeat_count && setup.agent.type === "recorded")
+    notes.push(`${policy.nameOf("repeat_count")} has no effect on recordings.`);
+  if (fallbackNote && tests.some(({ test }) => readTest(test, setup).findings.models.size > 0))
+    notes.push(fallbackNote);
+  return withinLimits({
+    ...setup,
+    tests: planned,
+    overrides_min_pass_rate: options.min_pass_rate != null || undefined,
+    stopping,
+    max_tokens: options.max_tokens ?? defaults.max_tokens,
+    options: storedOptionsSchema.parse(options),
+    notes,
+  });
+}
+
+function withinLimits(plan: Plan): Plan {
+  const problem = sizeProblem(plan);
+  if (problem) throw invalidField("tests", problem);
+  return plan;
+}
+
+/** Holds a plan that was made elsewhere, or earlier, to today's rules. A test that cannot run errors alone. */
+export function recheckPlan(plan: Plan): Plan {
+  const sound = plan.tests.filter(({ problem }) => problem === undefined).map(({ test }) => test);
+  const problems = findSetupProblems(plan, sound);
+  if (problems.length > 0) throw invalid(problems);
+  const tests = plan.tests.map((planned) => ({
+    ...planned,
+    problem: planned.problem ?? inOneLine(findTestProblems(planned.test, plan)),
+  }));
+  return withinLimits({ ...plan, tests });
+}
+
+/** One of several plans that run side by side, and share the budget. */
+export function asVariant(plan: Plan, variants: number): Plan {
+  return {
+    ...plan,
+    purpose: "variant",
+    max_tokens: plan.max_tokens && Math.ceil(plan.max_tokens / variants),
+  };
+}

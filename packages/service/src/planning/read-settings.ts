@@ -1,0 +1,86 @@
+import { agentSchema } from "#core/agents/schema";
+import { explainIssues } from "#core/data/explain-issues";
+import { isObject, type JsonObject, valueAt } from "#core/data/json";
+import { formOf, partOf } from "#core/data/schema-form";
+import type { RunOptions } from "#core/runs/options";
+import type { Setup } from "#core/runs/plan";
+import type { Position, Problems } from "../refusal";
+import { conform } from "./conform";
+import type { Policy, Source } from "./source";
+import { graft, type Path, partAt, type Written, writtenAt } from "./written";
+import { type RunDefaults, runDefaultsSchema, setupSchema, writtenSettingsSchema } from "./written-schemas";
+
+export interface ReadSettings {
+  /** Absent when the agent or a model is written wrongly. */
+  setup?: Setup;
+  defaults: RunDefaults;
+  /** Present when the host's fallback model plays the judge and the user. */
+  fallbackNote?: string;
+  positionOf(path: Path): Position;
+}
+
+const mergedByName = ["dynamic_variables", "headers"];
+
+/** The fields of an override that the agent has, and that fit. */
+function soundOverrides(agent: unknown, override: JsonObject, { nameOf }: Policy, problems: Problems) {
+  const form = formOf(agentSchema, agent);
+  return Object.entries(override).filter(([field, value]) => {
+    const name = nameOf(`agent_override.${field}`);
+    const schema = field === "type" ? undefined : partOf(form, field);
+    const found = schema
+      ? explainIssues(schema, value, [name])
+      : [{ message: `${name} cannot be set on an agent of type ${valueAt(agent, "type")}.` }];
+    problems.addAll(found.map((problem) => ({ ...problem, path: ["agent_override", field] })));
+    return found.length === 0;
+  });
+}
+
+/** Puts options in place of what the source says. An override of the agent wins in its environments too. */
+function withOptions(original: Written, options: RunOptions, policy: Policy, problems: Problems): Written {
+  let settings = original;
+  function set(path: string[], option: string, value: unknown): void {
+    const below = partAt(settings, ...path).value;
+    const merges = mergedByName.includes(path.at(-1) ?? "") && isObject(below) && isObject(value);
+    const written = writtenAt({ file: policy.nameOf(option) }, merges ? { ...below, ...value } : value);
+    settings = graft(settings, path, written);
+  }
+
+  const agent = partAt(original, "agent").value;
+  for (const [field, value] of soundOverrides(agent, options.agent_override ?? {}, policy, problems)) {
+    const environments = Object.keys(Object(partAt(settings, "agent", "environments").value))
+      .map((name) => ["agent", "environments", name, field])
+      .filter((path) => partAt(settings, ...path).value !== undefined);
+    for (const path of [["agent", field], ...environments]) set(path, `agent_override.${field}`, value);
+  }
+  for (const role of ["judge", "simulator"] as const) {
+    const model = options[`${role}_model`];
+    if (model) set([role, "model"], `${role}_model`, model);
+  }
+  return settings;
+}
+
+export function readSettings(
+  source: Source,
+  options: RunOptions,
+  policy: Policy,
+  problems: Problems,
+): ReadSettings {
+  const written = withOptions(source.settings, options, policy, problems);
+  const { positionOf } = written;
+  const conformed = conform(writtenSettingsSchema, written);
+  problems.addAll(conformed.problems, positionOf);
+
+  const defaults = runDefaultsSchema.safeParse(conformed.value).data ?? {};
+  const read = source.complete ? setupSchema.safeParse(conformed.value).data : undefined;
+  if (!read) return { defaults, positionOf };
+
+  const fallback = read.judge || read.simulator ? undefined : policy.fallbackModel(read.agent);
+  const setup = {
+    agent: read.agent,
+    judge: read.judge ?? fallback?.model,
+    simulator: read.simulator,
+    environment: options.environment ?? undefined,
+    allow_real_tools: options.allow_real_tools ?? defaults.allow_real_tools ?? false,
+  };
+  return { setup, defaults, fallbackNote: fallback?.note, positionOf };
+}

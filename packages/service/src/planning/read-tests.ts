@@ -1,0 +1,77 @@
+import { checkKinds } from "#core/checks/schema";
+import { explainIssues } from "#core/data/explain-issues";
+import { isObject, type JsonObject } from "#core/data/json";
+import type { Problem } from "#core/data/problem";
+import { type Test, testSchema } from "#core/tests/schema";
+import { expandShorthand } from "#core/tests/shorthand";
+import { invalid, type Problems } from "../refusal";
+import { conform } from "./conform";
+import { nameOf, titleOf } from "./select-tests";
+import type { ReadTest, SourceTest } from "./source";
+import { type Path, type Written, writtenAt } from "./written";
+import { writtenTestSchema } from "./written-schemas";
+
+export function readTests(sourceTests: SourceTest[], problems: Problems): ReadTest[] {
+  const byId = new Map<string, ReadTest>();
+  return sourceTests.map((source) => {
+    const { written, folder, isWire, problem } = source;
+    const { test, faults, whole } = parseTest(written, isWire);
+    const id = source.id ?? (test?.id || titleOf(source));
+    const read: ReadTest = {
+      id,
+      folder,
+      test: test ?? { name: nameOf(source) || id },
+      faults: problem ? [{ path: [], message: problem }] : faults,
+      whole: whole && !problem,
+      positionOf: (path) => ({ ...written.positionOf(path), test: nameOf(source) || undefined }),
+      unusedColumns: written.unusedColumns,
+    };
+    const first = test && byId.get(id);
+    if (!first) byId.set(id, read);
+    else {
+      const message = `Another test has the id "${id}" too. Rename one.`;
+      for (const { positionOf } of [first, read]) problems.add(message, positionOf(["name"]));
+    }
+    return read;
+  });
+}
+
+/** A test that is sent to be stored, with its shorthand written out and ElevenLabs' own keys kept. */
+export function acceptTest(sent: unknown): JsonObject {
+  const { expanded, faults } = parseTest(writtenAt({ file: "body" }, sent), true);
+  if (faults.length > 0 || !isObject(expanded)) throw invalid(faults);
+  return expanded;
+}
+
+/** A test that does not fit is read without its faulty parts, so that its other problems are found too. */
+function parseTest(written: Written, isWire = false) {
+  const { value: sent } = written;
+  const misplaced = isObject(sent) ? checkKinds.filter((kind) => kind in sent) : [];
+  const inPlace =
+    isObject(sent) && misplaced.length > 0
+      ? withoutParts(
+          sent,
+          misplaced.map((kind) => [kind]),
+        )
+      : sent;
+  const { value, misfits, problems } = conform(writtenTestSchema, { ...written, value: inPlace }, { isWire });
+  const faults: Problem[] = [
+    ...misplaced.map((kind) => ({ path: [kind], message: `"${kind}" is a check. Write it under "checks".` })),
+    ...problems,
+  ];
+  const expanded = isObject(value) ? expandShorthand(withoutParts(value, misfits)) : undefined;
+  const test: Test | undefined = testSchema.safeParse(expanded).data;
+  if (!test && misfits.length === 0) faults.push(...explainIssues(testSchema, expanded));
+  return { expanded, test, faults, whole: Boolean(test) && misfits.length + misplaced.length === 0 };
+}
+
+function withoutParts(test: JsonObject, paths: Path[]): JsonObject {
+  const sound = { ...test };
+  for (const [field = "", index] of paths) {
+    // A harmless check in a faulty one's place keeps the positions of the others, and so their lines.
+    if (field === "checks" && Array.isArray(sound.checks) && typeof index === "number") {
+      sound.checks = sound.checks.with(index, { says: "anything" });
+    } else delete sound[field];
+  }
+  return sound;
+}

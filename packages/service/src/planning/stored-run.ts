@@ -1,0 +1,110 @@
+import { environmentsOf, PRODUCTION, resolveAgent } from "#core/agents/resolve-agent";
+import type { Plan } from "#core/runs/plan";
+import { newId } from "#pipeline/ids";
+import type { Origin } from "#pipeline/runs";
+import type { Context } from "../context";
+import { invalidField } from "../refusal";
+import type { Prepared } from "../runs/start-once";
+import type { AgentCheck } from "../schemas/agents";
+import type { AgentChoice, RunTestsBody, SideBySideBody } from "../schemas/runs";
+import { SecretKeeper } from "../secrets/secret-keeper";
+import { withBaseline } from "./baseline";
+import { asVariant, planRun, reviewSource } from "./plan-run";
+import type { SourceTest } from "./source";
+import { readStoredAgent, serverPolicy } from "./stored-agent";
+import { gatherTests } from "./stored-tests";
+import { writtenAt } from "./written";
+
+export interface StoredRunRequest extends Omit<RunTestsBody, "origin"> {
+  agent_id: string;
+  origin?: Origin;
+  /** A test that was deleted errors alone, in place of refusing the run. */
+  toleratesMissingTests?: boolean;
+  /** In place of the library's. */
+  givenTests?: SourceTest[];
+}
+
+export const titleOfPlan = ({ tests }: Plan) =>
+  tests.length === 1 ? tests[0]?.test.name.slice(0, 1000) : undefined;
+
+/** Plans the run `id` of a stored agent, or refuses. */
+export async function prepareRun(context: Context, request: StoredRunRequest, id: string): Promise<Prepared> {
+  const keeper = new SecretKeeper(context, id);
+  const { source, problems, invocation, attached, mainBranch, agent } = await readStoredAgent(
+    context,
+    request,
+    keeper,
+  );
+  const wanted = request.tests ?? attached;
+  if (wanted.length === 0 && !request.givenTests)
+    throw invalidField("tests", "tests is missing, and the agent has none attached.");
+  const { tests, folder } = request.givenTests
+    ? { tests: request.givenTests, folder: undefined }
+    : await gatherTests(context, wanted, request.toleratesMissingTests ?? !request.tests);
+  const plan = await planRun({ ...source, tests }, request, serverPolicy(context, keeper), problems);
+  const title = folder?.name ?? titleOfPlan(plan);
+  const origin = { ...request.origin, invocation: { ...invocation, title, folder } };
+  const prepared = await withBaseline(
+    context.services,
+    {
+      plan,
+      agent,
+      name: request.name || undefined,
+      origin,
+    },
+    mainBranch,
+  );
+  await keeper.save();
+  return prepared;
+}
+
+/** A way to prepare each variant's run. One that cannot run refuses them all, before any has started. */
+export async function prepareVariants(
+  context: Context,
+  agent_id: string,
+  { variants, origin, ...shared }: SideBySideBody,
+) {
+  const preparers = variants.map((variant) => async (id: string) => {
+    const request = { ...shared, ...variant, agent_id, origin: { labels: origin ?? undefined } };
+    const prepared = await prepareRun(context, request, id);
+    return { ...prepared, plan: asVariant(prepared.plan, variants.length) };
+  });
+  for (const prepare of preparers) await prepare(newId("run"));
+  return preparers;
+}
+
+/** What would keep an agent from running, or a test against it. The test need not be saved or sound. */
+export async function checkAgent(
+  context: Context,
+  request: AgentChoice & { agent_id: string; test?: unknown; test_id?: string },
+): Promise<AgentCheck> {
+  const keeper = new SecretKeeper(context);
+  const { source, problems } = await readStoredAgent(context, request, keeper);
+  const { test, test_id } = request;
+  const given = test
+    ? [{ written: writtenAt({ file: "test" }, test), folder: [], isWire: true }]
+    : (await gatherTests(context, test_id === undefined ? [] : [{ test_id }])).tests;
+  const { setup, tests, fallbackNote } = await reviewSource(
+    { ...source, tests: given.slice(0, 1) },
+    request,
+    serverPolicy(context, keeper),
+    problems,
+  );
+  const tools = setup ? resolveAgent(setup.agent, setup.environment).toolList : [];
+  return {
+    agent_problems: problems.found.map(({ position, part, ...problem }) => ({ path: [], ...problem })),
+    test_problems: tests[0]?.faults ?? [],
+    notes: [...(source.notes ?? []), ...(fallbackNote ? [fallbackNote] : [])],
+    environments: setup ? environmentsOf(setup.agent) : [PRODUCTION],
+    tools: tools.map(({ id, name, type, offered, schema, webhook, mocks, sharedMocks }) => ({
+      id,
+      name,
+      type,
+      description: offered.description,
+      parameters: schema,
+      mock_count: mocks.length + (sharedMocks?.length ?? 0),
+      always_mocked: sharedMocks !== undefined,
+      places: webhook?.places,
+    })),
+  };
+}

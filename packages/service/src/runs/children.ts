@@ -1,1 +1,0 @@
-export { childrenOf, linkChild, type Replays } from "./resubmissions";

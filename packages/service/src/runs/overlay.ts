@@ -1,1 +1,0 @@
-export { readOverlay, type Shown } from "./resubmissions";
