@@ -33,12 +33,16 @@ it("refuses a spreadsheet's column that neither its rows nor the agent use", asy
   expect(stderr).not.toContain("Customer name");
 });
 
-it("says which columns check nothing when the agent is sent every variable", async () => {
-  const suite = workspace({
-    "rehearse.yaml": { agent: { type: "module", file: "agent.js" }, tests: ["cases.csv"] },
-    "agent.js": 'export default () => "Hello";',
-    "cases.csv": sheet,
-  });
-  const { report } = await runForReport(suite);
-  expect(report.notes).toContainEqual(expect.stringContaining('"Verboten" of cases.csv checks nothing'));
+it("refuses such a column when the agent is sent every variable, unless it is plainly one", async () => {
+  const withSheet = (text: string) =>
+    workspace({
+      "rehearse.yaml": { agent: { type: "module", file: "agent.js" }, tests: ["cases.csv"] },
+      "agent.js": 'export default () => "Hello";',
+      "cases.csv": text,
+    });
+  const { code, stderr } = await withSheet(sheet).rehearse(["run"]);
+  expect(code).toBe(2);
+  expect(stderr).toMatch(/"Verboten" would check nothing.* its header as \{\{verboten\}\}/s);
+  const { report } = await runForReport(withSheet(sheet.replace("Verboten", "{{verboten}}")));
+  expect(report.notes).toEqual([expect.stringContaining('"Customer name" of cases.csv checks nothing')]);
 });

@@ -2,7 +2,7 @@ import { slotsOf } from "#core/agents/schema";
 import { groupBy } from "#core/data/group-by";
 import type { Setup } from "#core/runs/plan";
 import { readTest } from "#core/tests/compile/read-test";
-import { columnAdvice } from "#formats/spreadsheets/csv-columns";
+import { columnAdvice, isAboutUser } from "#formats/spreadsheets/csv-columns";
 import { readCases } from "#formats/spreadsheets/read-cases";
 import type { ReadTest } from "#service/planning/source";
 import { type Written, writtenAt } from "#service/planning/written";
@@ -19,7 +19,7 @@ export function readCsvTests(file: string): Written[] {
   return cases.map(({ line, test }) => ({ ...writtenAt({ file, line }, test), unusedColumns: unused }));
 }
 
-/** Refuses each column that nothing uses, since it may hold a check. Gives a note for those that the agent is only sent. */
+/** Refuses each column that nothing uses, since it may hold a check. Gives a note for facts about the user that the agent is only sent. */
 export function checkColumns(tests: ReadTest[], setup: Setup, problems: Problems): string[] {
   const sheets = groupBy(
     tests.filter((one) => one.unusedColumns?.length),
@@ -44,9 +44,12 @@ export function checkColumns(tests: ReadTest[], setup: Setup, problems: Problems
     const file = rows[0]?.positionOf([]).file ?? "";
     return columns.flatMap(({ header, variable, line }) => {
       if (isUsed(variable)) return [];
-      if (getsAll)
+      if (getsAll && isAboutUser(header))
         return `The column "${header}" of ${shownPath(file)} checks nothing: it is sent to the agent as a variable.`;
-      problems.add(`Nothing uses the column "${header}". ${columnAdvice(header)}`, { file, line });
+      const fault = getsAll
+        ? `The column "${header}" would check nothing.`
+        : `Nothing uses the column "${header}".`;
+      problems.add(`${fault} ${columnAdvice(header)}`, { file, line });
       return [];
     });
   });

@@ -1,4 +1,4 @@
-import { distance } from "fastest-levenshtein";
+import { nearestName } from "#core/text/suggest";
 
 /** Each word of the first list before each of the second. */
 const pairs = (firsts: string[], seconds: string[]) =>
@@ -49,6 +49,9 @@ const columnNames = {
     "never says",
     ...pairs(never, saying),
     "not contains",
+    "excludes",
+    "blacklist",
+    "blocklist",
     ...pairs(["forbidden", "banned"], ["words", "phrases", "keywords", "terms"]),
   ],
   tool: [
@@ -62,6 +65,7 @@ const columnNames = {
   arguments: pairs(["", "expected", "tool", "expected tool"], ["arguments", "args", "parameters", "params"]),
   variables: ["variables", "dynamic variables", "vars"],
   tags: ["tags", "tag"],
+  outcome: ["pass", "pass?", "passed", "passed?"],
   notes: [
     "notes",
     "note",
@@ -85,7 +89,13 @@ const fieldsByName = new Map(
 
 /** Sheets keep these for their own readers. They are variables like any other, but need no use. */
 const bookkeeping =
-  /^(((test|case|test case) )?(id|no\.?|number|type)|#|index|category|topic|priority|severity|difficulty|description|status|owner|author|date|source|language|feature)$/;
+  /^(((test|case|test case) )?(id|no\.?|number|type)|#|index|category|topic|priority|severity|difficulty|description|status|owner|author|date|source|language|feature|tester|reviewer|jira|last (run|tested))$/;
+
+/** Facts about the user, which an agent that is sent all variables may well read. No check goes by such a name. */
+const userFacts =
+  /^((customer|user|caller|client|patient|member|guest|account|order|booking|tenant|session|first|last|full|phone) (id|name|number|email|phone|address|plan|tier|type|status|role)|email|phone|plan|tier|locale|time ?zone|country|city|region|currency|channel)$/;
+
+export const isAboutUser = (header: string) => userFacts.test(folded(header));
 
 const checkWords =
   /\b(expect|success|criteri|assert|forbid|prohibit|banned|disallow|(must|should|pass|fails?|never|not|don'?t|avoid|verify|says?)\b)/;
@@ -110,7 +120,7 @@ function variableOf(header: string): string {
 
 /** How to keep a column that is not one of ours. */
 export function columnAdvice(header: string): string {
-  return `The columns for checks are criterion, expected answer, fail if, says, never says, expected tool, forbidden tool and arguments. If it is a variable, write {{${variableOf(header)}}}. To leave it out, write "# ${header}".`;
+  return `The columns for checks are criterion, expected answer, fail if, says, never says, expected tool, forbidden tool and arguments. If it is a variable, write its header as {{${variableOf(header)}}}. To leave it out, write "# ${header}".`;
 }
 
 /**
@@ -126,9 +136,8 @@ export function columnOf(written: string, used: ReadonlySet<string>): Column {
   const braced = /^\{\{\s*(\S+?)\s*\}\}$/.exec(header)?.[1];
   if (braced) return { variable: braced, needsUse: false };
   if (bookkeeping.test(name)) return { variable, needsUse: false };
-  const meant = [...fieldsByName.keys()].find(
-    (known) => known.length > 6 && known[0] === name[0] && distance(known, name) <= 2,
-  );
+  const alike = [...fieldsByName.keys()].filter((known) => known.length > 6 && known[0] === name[0]);
+  const meant = nearestName(name, alike, 2);
   if (meant)
     return {
       fault: `There is no column "${header}". Did you mean "${meant}"? If it is a variable, write {{${variable}}}.`,

@@ -57,6 +57,9 @@ it.each([
   ["message,input,tool\na,b,c", 1, "mean the same"],
   ["message,criterion\nHi,", 2, "neither a criterion nor an expected tool"],
   ["message,criterion,variables\nHi,Greets.,gold", 2, "name=value"],
+  ["message,never says\nHi,4.11111E+15", 2, "Format the column as text"],
+  ["message,never says\nHi,4-Mar", 2, "Format the column as text"],
+  ["message,says,Pass\nHi,Hello,It offers a refund", 2, 'name it "criterion"'],
   ["message,criterion\n", 1, "no case"],
   ["a,b\nc,d", undefined, "No row is a header"],
 ])("refuses %j", (sheet, line, message) => {
@@ -132,4 +135,22 @@ it.each([
     unused: [],
     cases: [{ test }],
   });
+});
+
+it.each([
+  ["1. promise\n2. guarantee", ["promise", "guarantee"]],
+  ["- promise\n- guarantee", ["promise", "guarantee"]],
+  ["promise / guarantee", ["promise", "guarantee"]],
+  ["保证，承诺", ["保证", "承诺"]],
+  ["4111,4242", ["4111", "4242"]],
+  ["No, we cannot; 24/7", ["No, we cannot", "24/7"]],
+  ["March 4, 2026", ["March 4, 2026"]],
+  ["None", []],
+  ["['None']", ["None"]],
+])("reads the never says cell %j, beside a column and a row of results", (cell, phrases) => {
+  const { cases, problems } = readCases(`question,says,never says,Pass\nHi,Hello,"${cell}",Y\nTotal,,,1`);
+  expect(problems).toEqual([]);
+  expect(cases.map(({ test }) => test.checks)).toEqual([
+    [{ says: "Hello" }, ...phrases.map((never_says) => ({ never_says }))],
+  ]);
 });

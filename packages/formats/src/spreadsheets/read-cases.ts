@@ -7,6 +7,7 @@ import {
   repeatedKey,
   textOf,
 } from "#core/data/json";
+import { listedItems } from "#core/text/lists";
 import { variableNames } from "#core/text/template";
 import { clip } from "#core/text/wording";
 import type { LineProblem } from "../call-logs/conversation";
@@ -95,15 +96,25 @@ function eitherType(pairs: JsonObject): JsonObject {
   return Object.fromEntries(entries);
 }
 
-const listIn = (cell: string, divider = /[,;\n]/) => cell.split(divider).flatMap((item) => item.trim() || []);
-
-/** A JSON list, or phrases between dividers. A comma within a number divides nothing. */
-function phrasesIn(cell: string, divider = /[;\n|]|,(?!\d)/): string[] {
+/** A JSON list, or one as people type it. */
+function phrasesIn(cell: string, divider?: RegExp): string[] {
   const listed = structureIn(cell);
   if (Array.isArray(listed)) return listed.map(textOf);
   // Python writes a list with single quotes.
-  const items = listIn(cell.replace(/^\[(['"].*['"])\]$/s, "$1"), divider);
+  const items = listedItems(cell.replace(/^\[(['"].*['"])\]$/s, "$1"), divider);
   return cell.startsWith("[") ? items.map((item) => item.replace(/^['"]|['"]$/g, "")) : items;
+}
+
+const month = "(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)";
+/** What a spreadsheet makes of a long number, and of a code such as 3-4. What was typed cannot be told from it. */
+const rewritten = new RegExp(String.raw`^(?:\d(?:[.,]\d+)?E\+\d\d|\d\d?-${month}|${month}-\d\d)$`);
+const outcomeMark =
+  /^(|y|n|yes|no|ok|true|false|pass(ed)?|fail(ed)?|tbd|[01x?]|\P{L})\p{Variation_Selector}?$/iu;
+
+/** The row that sums up a sheet. */
+function isTotal({ cells }: Row): boolean {
+  const [label = "", ...figures] = cells.filter(Boolean);
+  return /^(grand )?totals?:?$/i.test(label) && figures.every((cell) => /^[\d .,/%]+$/.test(cell));
 }
 
 /** What the judge is asked for each column that it grades. */
@@ -122,10 +133,17 @@ const criteria: [Field, (cell: string) => string][] = [
 function testOf(cells: string[], columns: Column[]): JsonObject | string {
   const cell = (field: Field) =>
     cells[columns.findIndex((one) => "field" in one && one.field === field)] ?? "";
-  const stated = (field: Field) => (/^(n\/a|[-–—])$/i.test(cell(field)) ? "" : cell(field));
-  const [message, tools, tags] = [cell("message"), phrasesIn(stated("tool")), listIn(cell("tags"))];
+  const stated = (field: Field) =>
+    /^(n\/a|[-–—])$/i.test(cell(field)) || (field !== "tool" && /^none$/i.test(cell(field)))
+      ? ""
+      : cell(field);
+  const [message, tools, tags] = [cell("message"), phrasesIn(stated("tool")), listedItems(cell("tags"))];
   const [listed, expected] = [mappingIn(cell("variables")), mappingIn(stated("arguments"))];
   if (message === "") return "This row has no message.";
+  if (rewritten.test(cell("neverSays")))
+    return `A spreadsheet seems to have rewritten what must never be said, as "${cell("neverSays")}". Format the column as text and type it again. If it is meant so, write ["${cell("neverSays")}"].`;
+  if (!outcomeMark.test(stated("outcome")))
+    return `"${clip(cell("outcome"), 40)}" does not say whether the test passed. If its column holds checks, name it "criterion".`;
   if (!listed || !expected)
     return `Write the ${listed ? "arguments" : "variables"} as JSON that is at most ${MAX_NESTING} deep, or as name=value; other=value, with each name once.`;
   const hasArguments = Object.keys(expected).length > 0;
@@ -210,6 +228,7 @@ export function readCases(text: string): { cases: Case[]; problems: LineProblem[
 
   const isData = ({ cells }: Row) => cells.some(Boolean) && cells.join() !== header.cells.join();
   const rows = rowsOf(body, delimiter, header.line + 1).filter(isData);
+  if (rows.slice(-1).some(isTotal)) rows.pop();
   if (rows.length === 0) problems.push({ line: header.line, message: "There is no case below the header." });
   // Some programs end every row with a delimiter. One row that is longer than the rest has an unquoted one.
   const width = Math.max(
