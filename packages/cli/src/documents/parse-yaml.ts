@@ -38,12 +38,27 @@ const proseKeys =
   /^(says|never_says|regex|pattern|judge|llm|user|agent|message|first_message|prompt|name|user_script|simulation_scenario|success_conditions?|(success|failure)_examples|response|expected_value|error)$/;
 const dataKeys = /^(with|when|arguments|result|dynamic_variables)$/;
 
-/** Whether what YAML takes for a comment goes on with the value, as in `order #12345` or `press # to go on`. */
+const endsIn = (words: string) => new RegExp(String.raw`(?:^|\s)(?:${words})$`, "i");
+/** Things that have a number or a tag, words that a sentence seldom ends on, and those that # itself can follow. */
+const numbered = endsIn(
+  "order|ticket|invoice|case|claim|booking|reservation|confirmation|tracking|account|policy|ref|reference|number|id|item|room|apt|suite|flight|phone|code|coupon|channel|tag|hashtag",
+);
+const leadingOn = endsIn("in|on|at|to|for|with|of|about|and|or|is|use|join|follow");
+const beforeSign = endsIn("press|dial|enter|hit|the|a|your|my|then|followed by");
+
+/**
+ * Whether what YAML takes for a comment may go on with the value, as in `order #12345` or `press # to go on`.
+ * A comment is set off by a space after the sign or several before it, or follows a value that reads as whole.
+ */
 function continuesValue({ value }: Scalar, rest: string): boolean {
   if (value === null) return /^ *#[^\s#]/.test(rest);
   if (typeof value !== "string") return false;
-  const isCode = /^ +#[\w-]*\d|^ # \d{3}|^ #(?!TODO|FIXME|NOTE|XXX)(?:\p{Lu}{2}|[^\s#]+\s*$)/u.test(rest);
-  return isCode || (/^ #/.test(rest) && /\b(press|dial|the|your|my|by)$/i.test(value));
+  if (rest.startsWith("  ")) return numbered.test(value) && /^ +#[\w-]*\d/.test(rest);
+  if (/^ #\s*(TODO|FIXME|NOTE|XXX)\b/.test(rest)) return false;
+  if (beforeSign.test(value) || /^ #(?:[\w-]*\d|\p{Lu}{2}| \d{3,}\s*$)/u.test(rest)) return true;
+  if (/^ #\S/.test(rest)) return numbered.test(value) || leadingOn.test(value);
+  const isRemark = /^ # (?:\d{4}-\d\d\b|\d+(?:%|st|nd|rd|th))/.test(rest);
+  return numbered.test(value) && !isRemark && /^ #(?:\s*$| [A-Z-]*\d| is\b)/.test(rest);
 }
 
 /** Only plain decimals are numbers. Phone numbers, codes and long ids stay as they were typed. */
