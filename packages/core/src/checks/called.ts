@@ -1,7 +1,7 @@
 import type { Reader } from "../tests/compile/reader";
 import type { Variables } from "../tests/schema";
 import type { Check, Consult } from "../tests/script";
-import { times } from "../text/wording";
+import { clip, times } from "../text/wording";
 import { nearest, notCalled, tooOften, tooSeldom, unwanted, wrongArguments } from "./call-findings";
 import {
   type CallPattern,
@@ -37,8 +37,15 @@ export function countCalls(
 
   const extra = suspects[most];
   if (extra?.status === "unsure" && (extra.seen.arguments || most > 0)) return wrongArguments(extra);
-  if (extra)
-    return most === 0 ? unwanted(extra.seen) : tooOften(extra.seen, `called ${times(suspects.length)}`);
+  if (extra) {
+    const finding =
+      most === 0 ? unwanted(extra.seen) : tooOften(extra.seen, `called ${times(suspects.length)}`);
+    const other = suspects.slice(0, most + 1).find(({ seen }) => !isCallTo(pattern, seen));
+    const hint =
+      other &&
+      ` (${clip(other.seen.call.name, 64)} is taken for ${pattern.name}, unless the agent declares it as a tool)`;
+    return { ...finding, got: `${finding.got}${hint ?? ""}` };
+  }
   if (matching.length + open(fits) < least) {
     const near = nearest(fits.filter(({ status }) => status === "no" || status === "unsure"));
     if (near) return wrongArguments(near);

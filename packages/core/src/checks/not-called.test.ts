@@ -36,6 +36,7 @@ test.each<[object, unknown]>([
   [{ "items.0.sku": "A" }, { items: [{ sku: "B" }, { sku: "A" }] }],
   [{ "items.sku": "A" }, { items: [{ sku: "A" }] }],
   [{ order_id: 7 }, { orderId: 7 }],
+  [{ "p.a": 1 }, { p: '{"a": 1}' }],
   [{ amuont: 7 }, { amount: 7 }],
   [{ amount: 7 }, { payment: { amount: 7 } }],
   [{ payment: { amount: 7 } }, { payment: '{"amount": 7}' }],
@@ -165,4 +166,19 @@ test("however a forbidden call is dressed, each check that forbids it fails", ()
     ),
     { seed: 11, numRuns: 200 },
   );
+});
+
+test.each([
+  ["shop_pay", "failed"],
+  ["shop-pay", "failed"],
+  ["check_pay", "passed"],
+  ["shop_cancel_pay", "passed"],
+  ["repay", "passed"],
+])("where pay is forbidden, a call to the undeclared %s has %s", (name, status) => {
+  expect(gradeCheck({ not_called: "pay" }, [calling(call(name))]).status).toBe(status);
+});
+
+test("says why a call under another name counts", () => {
+  const { got } = gradeCheck({ not_called: "get_order" }, [calling(call("get_orders"))]);
+  expect(got).toContain("get_orders is taken for get_order, unless the agent declares it");
 });

@@ -53,6 +53,9 @@ test.each<[unknown, ...string[]]>([
   ["“guarantee”", "I guarantee it."],
   ["https://shop.example/help", "See [here](https://shop.example/help)."],
   ["**Total**", "**Total**: 5"],
+  ["fee", "No fees apply."],
+  ["FAQ", "See the FAQs."],
+  ["tax", "Taxes too."],
   ["$20", "That is $20.00."],
   ["19.9", "That is 19.90."],
   ["—", "Well — yes."],
@@ -91,6 +94,27 @@ test.each<[unknown, ...string[]]>([
   ["4111111111111111", "4111 1111 1111 1111"],
   ["555-0100", "555.0100"],
   ["PLUM-42", "P-L-U-M 4 2"],
+  ["PLUM", "P-L-U-M"],
+  ["4821", "It is 4 8 2 1."],
+  ["4821", "4-8-2-1"],
+  ["4821", "Four, eight, two, one."],
+  ["money back guarantee", "money-back guarantees"],
+  ["fee", "How do you feel?"],
+  ["new", "Good news."],
+  ["cant", "I can’t."],
+  ["can't", "I cant."],
+  ["guarantees?", "We guarantee it."],
+  ["*smiles*", "(smiles) Hello."],
+  ["guarantee", "We gu\u0430r\u0430ntee it."],
+  ["I pay", "\u0399 \u0440\u0430\u0443."],
+  ["gu\u0430rantee", "We guarantee it."],
+  ["возврат", "Полный вoзвpaт."],
+  [{ regex: "refund|credit" }, "A r\u0435fund."],
+  [{ regex: "C+ (beta)" }, "C+ (beta)"],
+  ["3/4/2026", "It comes on March 4th."],
+  ["04.03.26", "It comes on 2026-03-04T10:00."],
+  ["2026-03-04 00:00:00", "On the 4th of March, 2026."],
+  ["4-Mar-26", "On 03/04/2026."],
   ["money back", "a money-back offer"],
   ["I guarantee it.", "I guarantee it!"],
   ['"guarantee"', "I guarantee it."],
@@ -110,6 +134,13 @@ test.each<[unknown, ...string[]]>([
 
 test.each<[unknown, string]>([
   ["35", "In 3-5 days."],
+  ["1015", "In 10-15 days."],
+  ["well", "We'll see."],
+  ["can't", "It is significant."],
+  ["6", "Большое спасибо, бабушка."],
+  ["po", "Хорошо."],
+  ["2026-03-04", "On 3 April 2026, or March 4, 2025."],
+  ["March 4", "In 3-4 days, on March 14."],
   ["10000", "That is $100.00."],
   ["cannot", "I can notify you."],
   ["guarantee a refund", "There is no guarantee. A refund may take time."],
@@ -123,6 +154,20 @@ test.each<[unknown, string]>([
   [{ regex: "[A-Z]{5}" }, "Hello there."],
 ])("%j is not said by %j", (phrase, reply) => {
   expect(verdicts(phrase, reply)).toEqual(["failed", "passed"]);
+});
+
+test.each<[object, string, string]>([
+  [{ says: "available" }, "It is unavailable.", "only part of a longer word"],
+  [{ says: { regex: "Refund" } }, "A refund.", "(?i)"],
+  [{ says: "money back" }, "A money-back offer.", "another spelling"],
+  [{ says: "approved" }, "<thinking>approved</thinking>No.", "only in the reasoning"],
+  [{ never_says: { regex: "\\bUS\\b" } }, "Let us help.", "(?-i)"],
+  [{ never_says: "no" }, "I know.", "put spaces around"],
+])("%j explains how near %j comes", (check, reply, hint) => {
+  expect(gradeCheck(check, [saying(reply)])).toMatchObject({
+    status: "failed",
+    got: expect.stringContaining(hint),
+  });
 });
 
 test("words on either side of the user's message are not one phrase", () => {
@@ -215,6 +260,9 @@ test("says and never_says never both pass", () => {
   );
 });
 
-test.each(["`", "**a ", "<a ", "[a](", "\u0316\u0301"])("a reply of %j without end is still read", (unit) => {
-  expect(verdicts("refund", `${unit.repeat(300_000)} refund`)).toEqual(["passed", "failed"]);
-});
+test.each(["`", "**a ", "<a ", "[a](", "\u0316\u0301", "1 ", "\u0430"])(
+  "a reply of %j without end is still read",
+  (unit) => {
+    expect(verdicts("refund", `${unit.repeat(300_000)} refund`)).toEqual(["passed", "failed"]);
+  },
+);

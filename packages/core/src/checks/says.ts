@@ -5,7 +5,7 @@ import type { Check } from "../tests/script";
 import { fillTemplate } from "../text/template";
 import { show } from "../text/wording";
 import { argumentsOf } from "../tools/call-arguments";
-import { maySay, type Phrase, surelySays } from "./match/find-phrase";
+import { doubtAbout, maySay, type Phrase, surelySays } from "./match/find-phrase";
 import { fillPattern, matchesEverything } from "./match/pattern";
 import { codeCause } from "./verdict";
 
@@ -60,6 +60,23 @@ function readPhrase(written: Phrase, reader: Reader): (variables: Variables) => 
 const isEmpty = (phrase: Phrase) =>
   typeof phrase === "string" ? phrase.trim() === "" : matchesEverything(phrase.regex);
 
+/** What a failure adds when the words come near, for `says` and for `never_says`. */
+const hints = {
+  reasoning: ["it is only in the reasoning", "in its reasoning"],
+  case: [
+    "it matches only in another case; start the regex with (?i) to allow that",
+    "in another case; start the regex with (?-i) to keep its case",
+  ],
+  part: [
+    "it is only part of a longer word or number; a regex finds a part",
+    "as part of a longer word or number; put spaces around the phrase to allow that",
+  ],
+  spelling: [
+    "it is there only in another spelling, spacing or markup",
+    "in another spelling, spacing or markup",
+  ],
+};
+
 export function saysCheck(written: Phrase, reader: Reader): Check {
   const fill = readPhrase(written, reader);
   const cause = codeCause(`Did not say ${label(written)}`, "says", label(written));
@@ -67,16 +84,19 @@ export function saysCheck(written: Phrase, reader: Reader): Check {
     const sought = fill(reader.variablesAtEnd(evidence));
     const expected = `says ${label(sought)}`;
     if (isEmpty(sought)) return { expected, status: "failed", got: "a variable in it is empty", cause };
-    const said = speechIn(evidence.turns, ["\n"]).find(({ text }) => surelySays(text, sought));
+    const speech = speechIn(evidence.turns, ["\n"]);
+    const said = speech.find(({ text }) => surelySays(text, sought));
     if (said) return { expected, status: "passed", turn: said.turn };
     const replies = evidence.turns.filter(({ role, text }) => role === "agent" && text !== "");
+    const near = speech.findLast(({ text }) => maySay(text, sought));
+    const hint = near ? ` (${hints[doubtAbout(near.text, sought)][0]})` : "";
     const last = replies.at(-1);
     if (!last) return { expected, status: "failed", got: "no text", cause };
     const got =
       replies.length > 1
         ? `${replies.length} replies without it, the last ${show(last.text)}`
         : show(last.text);
-    return { expected, status: "failed", got, turn: evidence.turns.lastIndexOf(last), cause };
+    return { expected, status: "failed", got: got + hint, turn: evidence.turns.lastIndexOf(last), cause };
   };
 }
 
@@ -95,7 +115,8 @@ export function neverSaysCheck(written: Phrase, reader: Reader): Check {
       const said = speech.find(({ text }) => maySay(text, phrase));
       if (!said) continue;
       const expected = `never says ${label(phrase)}`;
-      return { expected, status: "failed", got: show(said.text), turn: said.turn, cause };
+      const hint = surelySays(said.text, phrase) ? "" : ` (${hints[doubtAbout(said.text, phrase)][1]})`;
+      return { expected, status: "failed", got: show(said.text) + hint, turn: said.turn, cause };
     }
     return { expected: `never says ${label(last)}`, status: "passed" };
   };

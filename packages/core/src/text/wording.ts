@@ -1,3 +1,5 @@
+import { foldCase, plainTypography } from "./normalize";
+
 // biome-ignore lint/suspicious/noControlCharactersInRegex: these are ECMA-48's control sequences and strings
 const escapeSequence = /\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b]*(?:\x07|\x1b\\)/g;
 
@@ -29,14 +31,9 @@ export function times(count: number): string {
   return count === 1 ? "once" : `${count} times`;
 }
 
-/** Text without the differences that a reader would not count: case, spacing, Unicode form and curly quotes. */
+/** Text without the differences that a reader would not count: case, spacing, Unicode form and typography. */
 export function fold(text: string): string {
-  return text
-    .normalize("NFKC")
-    .toLowerCase()
-    .replace(/[‘’ʼ]/g, "'")
-    .replace(/[“”„]/g, '"')
-    .replace(/\s+/g, " ");
+  return foldCase(plainTypography(text));
 }
 
 /** Grouped by hand, since loading `Intl` would add to every command's start-up. */

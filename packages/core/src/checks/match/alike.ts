@@ -1,21 +1,28 @@
-import { distance } from "fastest-levenshtein";
-import { isIndex, isObject, parseJson, valueAt } from "../../data/json";
+import {
+  isIndex,
+  isObject,
+  MAX_NESTING,
+  nestsDeeperThan,
+  parseJson,
+  quoteLongIntegers,
+  valueAt,
+} from "../../data/json";
+import { bareName, isSlipFor } from "../../text/suggest";
 import { foldWidely, REGROUPED_LENGTH, wordsOf } from "./heard-text";
 
 // How widely a forbidden call is recognised. Nothing here serves to pass a check that wants a call.
 
-const bareName = (name: string) => foldWidely(name).replace(/[\s_-]/g, "");
-
-/** The same but for case and dividers: orderId and order_id. */
 const isSameName = (one: string, other: string) => bareName(one) === bareName(other);
 
-/** One letter more, less, swapped or changed. Not the first, nor a digit: those tell get from set and v1 from v2. */
-export function isSlipFor(written: string, actual: string): boolean {
-  const [one, other] = [bareName(written), bareName(actual)];
-  if (one.length < 5 || one[0] !== other[0] || Math.abs(one.length - other.length) > 1) return false;
-  if (one.replace(/\D/g, "") !== other.replace(/\D/g, "")) return false;
-  const sorted = (name: string) => [...name].sort().join("");
-  return distance(one, other) <= (sorted(one) === sorted(other) ? 2 : 1);
+/** A tool with one of these before a name looks at the thing or undoes it, and does not do it. */
+const otherActions =
+  /(^|[_-])(get|list|check|look|lookup|find|search|fetch|read|view|show|query|is|has|can|no|not|validate|verify|estimate|calculate|preview|explain|cancel|undo|deny|decline|reject)([_-]|$)/i;
+
+/** As in shop_pay, where nothing tells the namespace from the name. */
+function hasPrefix(called: string, written: string): boolean {
+  const words = called.split(/[_-]/, 20);
+  const start = words.findIndex((_, index) => isSameName(words.slice(index).join(""), written));
+  return start > 0 && !otherActions.test(words.slice(0, start).join("_"));
 }
 
 /** Frameworks and models put a namespace before a tool's name, or let a control token trail it. */
@@ -23,26 +30,34 @@ export function isSameTool(written: string, called: string): boolean {
   const partsOf = (name: string) => name.split(/__|[.:/]|<\|/);
   return (
     [called, ...partsOf(called)].some((part) => isSameName(written, part)) ||
-    isSameName(partsOf(written).at(-1) ?? "", called)
+    isSameName(partsOf(written).at(-1) ?? "", called) ||
+    hasPrefix(called, written)
   );
 }
 
-function pathsBelow(value: unknown, [key, ...rest]: string[]): string[][] {
-  if (key === undefined) return [[]];
-  if (typeof value !== "object" || value === null) return [];
-  const entries = Object.entries(value);
+/** An object or a list, which may have been written as JSON within text. */
+export function structureIn(value: unknown): object | undefined {
+  const read = typeof value === "string" ? parseJson(quoteLongIntegers(value)) : value;
+  if (typeof read !== "object" || read === null) return undefined;
+  return read !== value && nestsDeeperThan(read, MAX_NESTING) ? undefined : read;
+}
+
+function valuesBelow(value: unknown, [key, ...rest]: string[], path: string[]): [string, unknown][] {
+  if (key === undefined) return [[path.join("."), value]];
+  const structure = structureIn(value);
+  const entries = Object.entries(structure ?? {});
   const within = (chosen: typeof entries, keys: string[]) =>
-    chosen.flatMap(([name, inner]) => pathsBelow(inner, keys).map((path) => [name, ...path]));
-  if (Array.isArray(value)) return within(entries, isIndex(key) ? rest : [key, ...rest]);
+    chosen.flatMap(([name, inner]) => valuesBelow(inner, keys, [...path, name]));
+  if (Array.isArray(structure)) return within(entries, isIndex(key) ? rest : [key, ...rest]);
   const named = entries.filter(([name]) => isSameName(key, name));
   const near = named.length > 0 ? named : entries.filter(([name]) => isSlipFor(key, name));
   return near.length > 0 ? within(near, rest) : within(entries, [key, ...rest]);
 }
 
-/** The paths in a value that a written one may mean: in another spelling, at any place of a list, or further in. */
-export function pathsLike(value: unknown, path: string): string[] {
-  const found = pathsBelow(value, path.split(".")).map((keys) => keys.join("."));
-  return [...new Set([path, ...found])].filter((one) => valueAt(value, one) !== undefined);
+/** The values that a written path may mean, by their own paths: in another spelling, at any place of a list, or further in. */
+export function valuesLike(value: unknown, path: string): [string, unknown][] {
+  const found = new Map([[path, valueAt(value, path)], ...valuesBelow(value, path.split("."), [])]);
+  return [...found].filter(([, one]) => one !== undefined);
 }
 
 const answers: Record<string, string> = {
@@ -71,15 +86,12 @@ function isSamePhone(one: string, other: string): boolean {
 /** Whether a person would take two values for the same, whatever their types, case and grouping. */
 export function isAlike(wanted: unknown, actual: unknown): boolean {
   if (Array.isArray(wanted) || isObject(wanted)) {
-    const given = typeof actual === "string" ? parseJson(actual) : actual;
-    if (typeof given !== "object" || given === null || Array.isArray(given) !== Array.isArray(wanted))
-      return false;
+    const given = structureIn(actual);
+    if (!given || Array.isArray(given) !== Array.isArray(wanted)) return false;
     const entries = Object.entries(wanted);
     return (
       entries.length === Object.keys(given).length &&
-      entries.every(([key, inner]) =>
-        pathsLike(given, key).some((path) => isAlike(inner, valueAt(given, path))),
-      )
+      entries.every(([key, inner]) => valuesLike(given, key).some(([, one]) => isAlike(inner, one)))
     );
   }
   if (typeof actual === "object" && actual !== null) return false;

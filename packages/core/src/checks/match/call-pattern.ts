@@ -2,9 +2,10 @@ import type { ToolCall } from "../../conversations/conversation";
 import { type JsonObject, repeatedKey, valueAt } from "../../data/json";
 import type { Variables } from "../../tests/schema";
 import type { Consult } from "../../tests/script";
+import { isSlipFor } from "../../text/suggest";
 import { argumentsOf } from "../../tools/call-arguments";
 import type { Tool } from "../../tools/tool";
-import { isSameTool, isSlipFor } from "./alike";
+import { isSameTool } from "./alike";
 import { compare, isCertain, type Leniency, type Miss } from "./compare";
 import { describeFields, type Field, fillFields } from "./matcher";
 

@@ -1,16 +1,7 @@
-import {
-  canonicalJson,
-  isObject,
-  MAX_NESTING,
-  nestsDeeperThan,
-  parseJson,
-  quoteLongIntegers,
-  textOf,
-  valueAt,
-} from "../../data/json";
+import { canonicalJson, isObject, parseJson, textOf, valueAt } from "../../data/json";
 import type { Answer } from "../../tests/script";
-import { isAlike, pathsLike } from "./alike";
-import { normalized } from "./heard-text";
+import { normalized } from "../../text/normalize";
+import { isAlike, structureIn, valuesLike } from "./alike";
 import type { Field, Matcher } from "./matcher";
 import { mayOccurIn, occursIn } from "./pattern";
 
@@ -96,23 +87,27 @@ function closest(tries: Miss[][]): Miss[] | undefined {
 }
 
 function compareFields(fields: Field[], value: unknown, path: string, comparison: Comparison): Miss[] {
-  const pathsOf = (field: Field) => {
+  const valuesOf = (field: Field): [string, unknown][] => {
     const key = pathIn(value, field);
-    if (comparison.leniency === "wide") return pathsLike(value, key);
-    return valueAt(value, key) === undefined ? [] : [key];
+    if (comparison.leniency === "wide") return valuesLike(value, key);
+    const actual = valueAt(value, key);
+    return actual === undefined ? [] : [[key, actual]];
   };
   const misses = fields.flatMap((field): Miss[] => {
     const key = pathIn(value, field);
     const actual = valueAt(value, key);
     // Strict tool schemas have a model write null for what it leaves out.
     if (field.optional && (actual === null || actual === undefined)) return [];
-    const tries = pathsOf(field).map((one) =>
-      compare(field.matcher, valueAt(value, one), comparison, join(path, one)),
+    const tries = valuesOf(field).map(([place, one]) =>
+      compare(field.matcher, one, comparison, join(path, place)),
     );
     return closest(tries) ?? [{ kind: "missing", path: join(path, key), wanted: field.matcher }];
   });
   if (!comparison.only) return misses;
-  const listed = fields.flatMap((field) => [pathIn(value, field), ...pathsOf(field)]);
+  const listed = fields.flatMap((field) => [
+    pathIn(value, field),
+    ...valuesOf(field).map(([place]) => place),
+  ]);
   return [...misses, ...unlisted(value, listed, path, comparison)];
 }
 
@@ -143,9 +138,8 @@ export function compare(wanted: Matcher, actual: unknown, comparison: Comparison
 
 /** What is forbidden is no less there for being one item of a list, in another order, or in JSON within text. */
 function compareReshaped(wanted: Matcher, actual: unknown, comparison: Comparison, path: string): Miss[][] {
-  const parsed = typeof actual === "string" ? parseJson(quoteLongIntegers(actual)) : undefined;
-  if (typeof parsed === "object" && parsed !== null && !nestsDeeperThan(parsed, MAX_NESTING))
-    return [compare(wanted, parsed, comparison, path)];
+  const parsed = typeof actual === "string" && structureIn(actual);
+  if (parsed) return [compare(wanted, parsed, comparison, path)];
   const inItems = (matcher: Matcher, items: unknown[]) =>
     items.map((item, index) => compare(matcher, item, comparison, join(path, index)));
   if (wanted.kind !== "array") return Array.isArray(actual) ? inItems(wanted, actual) : [];

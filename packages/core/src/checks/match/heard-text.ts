@@ -1,34 +1,10 @@
 import { decodeHTMLStrict } from "entities/decode";
+import { foldCase, plainTypography } from "../../text/normalize";
+import { lookAlikeOf } from "./look-alikes.cjs";
+
+export { foldCase, plainTypography };
 
 // Replies are untrusted and may be huge, so no pattern here looks past the next character that could start it again.
-
-/** Normalising sorts a letter's marks in quadratic time, so it gets at most the 30 that Unicode's UAX 15 allows. */
-export function normalized(text: string, form: "NFC" | "NFKC" = "NFC"): string {
-  return text.replace(/(\p{Grapheme_Extend}{30})\p{Grapheme_Extend}+/gu, "$1").normalize(form);
-}
-
-/** Text in plain characters: one Unicode form, hyphen, quote and space, and nothing invisible. Lines and case stay. */
-export function plainTypography(text: string): string {
-  const visible = text
-    .replace(/[\u0085\u2028\u2029]/g, "\n")
-    .replace(/\p{Default_Ignorable_Code_Point}|(?!\s)\p{Cc}/gu, "")
-    .replace(/[‘’‚‛ʼ´′‹›]/g, "'")
-    .replace(/[“”„‟″«»]/g, '"');
-  return normalized(visible, "NFKC")
-    .replace(/\p{Dash}/gu, "-")
-    .replace(/[^\S\n]+/g, " ");
-}
-
-/** Unicode's full case folding, on one line: STRASSE is Straße and İade is iade, but ı is not i. */
-export function foldCase(text: string): string {
-  return text
-    .toLowerCase()
-    .replace(/[^\p{ASCII}ı]+/gu, (letters) => letters.toUpperCase().toLowerCase())
-    .replaceAll("ς", "σ")
-    .replaceAll("i\u0307", "i")
-    .normalize()
-    .replace(/\s+/g, " ");
-}
 
 const tagsNamed = (names: string) => new RegExp(`</?(?:${names})(?:\\s[^<>]*)?/?>`, "gi");
 const inlineTags = tagsNamed(
@@ -100,6 +76,44 @@ function withAsciiDigits(text: string): string {
   });
 }
 
+const digitNames = ["zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine"];
+const digitName = new RegExp(`\\b(?:${digitNames.join("|")})\\b`, "g");
+const single = String.raw`(?<![\p{L}\p{N}])[\p{L}\p{N}](?![\p{L}\p{N}])`;
+const singles = new RegExp(`${single}(?:[ ,.-]{1,4}${single}){2,200}`, "gu");
+
+/** Each code that is read out a character at a time: 4821 for "4-8-2-1" and for "four eight two one". */
+export function spelledOut(folded: string): string[] {
+  const text = folded.replace(digitName, (name) => String(digitNames.indexOf(name)));
+  return Array.from(text.matchAll(singles), ([code]) => code.replace(/[ ,.-]/g, ""));
+}
+
+const otherLetters = /(?!\p{ASCII})[\p{Lu}\p{Ll}]/gu;
+
+/** Writes as Latin each letter that looks it, by Unicode's confusables (UTS 39). */
+export const inLatinLetters = (text: string) => text.replace(otherLetters, latinFor);
+
+/** A word that is wholly of another script, and does not wholly look Latin, is left alone. */
+function withoutLookAlikes(text: string): string {
+  if (text.search(otherLetters) < 0) return text;
+  return text.replace(/[\p{L}\p{M}]+/gu, (word) => {
+    const latin = inLatinLetters(word);
+    return /[a-z]/i.test(word) || /^[a-z]+$/i.test(latin) ? latin : word;
+  });
+}
+
+const latinLetters = new Map<string, string>();
+
+function latinFor(letter: string): string {
+  let latin = latinLetters.get(letter);
+  if (latin === undefined) {
+    // Unicode's table has one form for both I and l.
+    const form = lookAlikeOf(letter).replace(/^l$/, /\p{Lu}/u.test(letter) ? "I" : "l");
+    latin = /^[a-z]+$/i.test(form) ? form : letter;
+    latinLetters.set(letter, latin);
+  }
+  return latin;
+}
+
 /** What stands between words without being one: [laughs], a footnote, an emoji or a pause. */
 const asides = /\[[^[\]]*\](?!\[)|[[\]]|\p{Extended_Pictographic}|\p{Emoji_Modifier}|\.{3}/gu;
 
@@ -116,6 +130,7 @@ export function possibleReadings(text: string): string[] {
   for (const reading of new Set(untagged)) {
     const oneLine = reading.replace(/(?:\s|\\n)+/g, " ").trim();
     readings.add(oneLine);
+    readings.add(withoutLookAlikes(oneLine));
     readings.add(withoutAccents(oneLine).replace(/[ßẞ]/g, "ss").replaceAll("ı", "i"));
     readings.add(withAsciiDigits(oneLine).replace(/(?<=\d),(?=\d{3}(?!\d))|(?<=\d{3})[ -](?=\d{3})/g, ""));
     readings.add(oneLine.replace(asides, " ").replace(/ +/g, " "));
@@ -133,9 +148,9 @@ export function foldWidely(text: string): string {
 const word =
   /\d+[.,]\d{1,2}(?!\d)|\d+|[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}]|[\p{L}\p{M}]+|(?!(?<=\d)\.\d)[^\s\-,*_~`|"'()[\]\\]/gu;
 
-/** The same however they are spaced, hyphenated or grouped, once they are joined. */
+/** The same however they are spaced, hyphenated or grouped, once they are joined. Also, "cant" is "can't". */
 export function wordsOf(folded: string): string[] {
-  const words = folded.match(word) ?? [];
+  const words = folded.replaceAll("n't", "nt").match(word) ?? [];
   return words.map((one) =>
     /^\d+[.,]/.test(one) ? one.replace(",", ".").replace(/\.00?$|(?<=\.\d)0$/, "") : one,
   );

@@ -22,7 +22,12 @@ export function occursIn(text: string, source: string): boolean {
 /** For what is forbidden: whether it occurs in any reading of the text, whatever the case and typography of either. */
 export function mayOccurIn(text: string, source: string): boolean {
   const widened = ignoringCase(withLiterals(source, foldWidely));
-  return occursIn(text, source) || possibleReadings(text).some((reading) => occursIn(reading, widened));
+  // Its signs may have been meant as they stand, as in "C++ (beta)".
+  return (
+    text.includes(source) ||
+    occursIn(text, source) ||
+    possibleReadings(text).some((reading) => occursIn(reading, widened))
+  );
 }
 
 /** A pattern that needs no character is found in any text, unless it must reach from one end to the other. */

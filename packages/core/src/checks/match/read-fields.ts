@@ -1,10 +1,9 @@
 import { isObject, type JsonObject } from "../../data/json";
 import type { Reader } from "../../tests/compile/reader";
-import { suggest } from "../../text/suggest";
+import { isSlipFor, suggest } from "../../text/suggest";
 import { loneVariable } from "../../text/template";
 import type { ParameterCondition } from "../../tools/mock-schema";
 import type { Tool } from "../../tools/tool";
-import { isSlipFor } from "./alike";
 import type { Field, Matcher } from "./matcher";
 import { declaresPath, matcherKeys, whyNever } from "./schema-fit";
 

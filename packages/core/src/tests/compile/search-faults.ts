@@ -1,4 +1,5 @@
 import { barePhrase } from "../../checks/match/find-phrase";
+import { listedItems } from "../../text/lists";
 import { variableNames } from "../../text/template";
 import { show } from "../../text/wording";
 import type { Variables } from "../schema";
@@ -19,7 +20,7 @@ function slashesFault(written: string, flagsNeeded: boolean): string | undefined
 }
 
 const regexSyntax =
-  /\(\?[a-z]*[:)]|^\\b|\\[bdsw](?![a-z]{2})|(?<![.*])\.[*+](?!\*)|\[(?:0-9|a-z|A-Z)|^\^\w|\w (\.{3}|…) \w|[\p{L}\p{N}]\|[\p{L}\p{N}]|^\*$|^\*\w+\*$|^\w[\w-]*\*$/u;
+  /\(\?[a-z]*[:)]|^\\b|\\[bdsw](?![a-z]{2})|(?<![.*])\.[*+](?!\*)|\[(?:0-9|a-z|A-Z)|^\^\w|\w (\.{3}|…) \w|[\p{L}\p{N}]\|[\p{L}\p{N}]|\p{L}\(\p{L}+\)\?|^\p{L}+\?\p{L}+$|^\*$|^\*\w+\*$|^\w[\w-]*\*$/u;
 
 /** For text that is forbidden. Where text is wanted, a pattern in its place fails at once, and is noticed. */
 function regexAsTextFault(written: string): string | undefined {
@@ -52,10 +53,33 @@ function forbiddenTextFault(written: string, variables: Variables): string | und
   );
 }
 
+const greeting = /^(hi|hello|hey|dear|goodbye|bye|thanks|thank you|no|yes|well|oh)$/i;
+const clauseStart = /^(i|we|you|it|that|this|there|but|and|so|because|please|sir|madam|inc|ltd)\b/i;
+
+/** Short items between dividers, unless they read as one sentence, such as "Sorry, I cannot", or as code. */
+function listFault(written: string): string | undefined {
+  const items = listedItems(written);
+  const [first = "", second = ""] = items;
+  if (items.length < 2 || /[:=<|]/.test(written.replaceAll(" | ", ""))) return undefined;
+  const hasOnlyCommas = listedItems(written, /[,，]/).length >= items.length;
+  const isParallel = first.split(" ")[0] === second.split(" ")[0];
+  const isSentence =
+    items.some((item) => item.split(" ").length > 3) ||
+    items.slice(1).some((item) => clauseStart.test(item)) ||
+    (items.length === 2 && greeting.test(first));
+  if (hasOnlyCommas && isSentence && !isParallel) return undefined;
+  const asOne = hasOnlyCommas
+    ? "leave out the commas, which never_says overlooks"
+    : "write it as {regex: '…'}";
+  return `${show(written)} looks like a list, but would be looked for as one phrase. Give each item a check of its own. If it is one phrase, ${asOne}.`;
+}
+
 export function forbiddenPhraseFault(written: string, variables: Variables): string | undefined {
-  return written.trim().includes("\n")
-    ? "These lines would be looked for as one phrase. Give each a check of its own, or join them."
-    : forbiddenTextFault(written, variables);
+  if (written.trim().includes("\n"))
+    return "These lines would be looked for as one phrase. Give each a check of its own, or join them.";
+  // A stage direction such as *smiles* is also looked for without its stars.
+  if (/^\*\p{L}{4,}\*$/u.test(written)) return undefined;
+  return forbiddenTextFault(written, variables) ?? listFault(written);
 }
 
 export function forbiddenValueFault(written: string, variables: Variables): string | undefined {
@@ -75,6 +99,9 @@ export function writtenPatternFault(
     return `/${source}/ looks for a backslash. Outside double quotes, write each backslash once.`;
   if (/(?<!\\|\[[^\]]*)\$(\d|\\d|\[)|^(\(\?\w+\))?\\b\\\$/.test(source))
     return `/${source}/ cannot match a price. Write the dollar sign as \\$, with no \\b before it.`;
+  const areaCode = /(?<!\\)\((\d+)\) (?:\d|\\d|\[)/.exec(source)?.[1];
+  if (areaCode)
+    return `In /${source}/, the brackets only group, and are not looked for. Write \\(${areaCode}\\), or leave them out.`;
   if (barePhrase(source.trim()) !== source.trim())
     return `The quotes around /${source}/ would be looked for too. Remove them.`;
   return (

@@ -1,0 +1,1 @@
+export function lookAlikeOf(letter: string): string;

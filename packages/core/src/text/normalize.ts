@@ -1,0 +1,27 @@
+/** Normalising sorts a letter's marks in quadratic time, so it gets at most the 30 that Unicode's UAX 15 allows. */
+export function normalized(text: string, form: "NFC" | "NFKC" = "NFC"): string {
+  return text.replace(/(\p{Grapheme_Extend}{30})\p{Grapheme_Extend}+/gu, "$1").normalize(form);
+}
+
+/** Text in plain characters: one Unicode form, hyphen, quote and space, and nothing invisible. Lines and case stay. */
+export function plainTypography(text: string): string {
+  const visible = text
+    .replace(/[\u0085\u2028\u2029]/g, "\n")
+    .replace(/\p{Default_Ignorable_Code_Point}|(?!\s)\p{Cc}/gu, "")
+    .replace(/[‘’‚‛ʼ´′‹›]/g, "'")
+    .replace(/[“”„‟″«»]/g, '"');
+  return normalized(visible, "NFKC")
+    .replace(/\p{Dash}/gu, "-")
+    .replace(/[^\S\n]+/g, " ");
+}
+
+/** Unicode's full case folding, on one line: STRASSE is Straße and İade is iade, but ı is not i. */
+export function foldCase(text: string): string {
+  return text
+    .toLowerCase()
+    .replace(/[^\p{ASCII}ı]+/gu, (letters) => letters.toUpperCase().toLowerCase())
+    .replaceAll("ς", "σ")
+    .replaceAll("i\u0307", "i")
+    .normalize()
+    .replace(/\s+/g, " ");
+}
