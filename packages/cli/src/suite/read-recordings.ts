@@ -9,6 +9,8 @@ import { repeatSchema } from "#core/tests/schema";
 import { suggest } from "#core/text/suggest";
 import { counted, fold } from "#core/text/wording";
 import { readOpenAiRecord } from "#formats/call-logs/read-messages";
+import type { Forbidden } from "#formats/unread/forbidden";
+import { forbiddenBy } from "#formats/unread/forbidden";
 import type { ReadTest } from "#service/planning/source";
 import type { Written } from "#service/planning/written";
 import { type Problems, Refusal } from "#service/refusal";
@@ -58,7 +60,9 @@ export function readRecordings(
       const suggests = problems.count < MOST_SUGGESTIONS;
       const own = problems.attempt(() => recordingsOf(test, byTest, agent, suggests)) ?? [];
       for (const recording of own) unused.delete(recording);
-      const turns = own.map(({ record }) => problems.attempt(() => turnsOf(record, agent)) ?? []);
+      const { checks, setting } = readTest(test.test, setup);
+      const forbidden = forbiddenBy(checks, () => setting.variables);
+      const turns = own.map(({ record }) => problems.attempt(() => turnsOf(record, agent, forbidden)) ?? []);
       read.conversations.set(test.id, turns);
     }
     problems.attempt(() => refuseMisspelt([...unused], ofAgent));
@@ -115,8 +119,8 @@ function refuseMisspelt(unused: Recording[], tests: ReadTest[]): void {
   if (found.length > 0) throw new Refusal(found);
 }
 
-function turnsOf(record: Written, agent: RecordedAgent): Turn[] {
-  const read = readOpenAiRecord(record.value, { errorPattern: agent.error_pattern });
+function turnsOf(record: Written, agent: RecordedAgent, forbidden: Forbidden): Turn[] {
+  const read = readOpenAiRecord(record.value, { errorPattern: agent.error_pattern, forbidden });
   if ("turns" in read) return read.turns;
   throw new Refusal(
     read.problems.map(({ path, message }) => ({ message, position: record.positionOf(path) })),
