@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { turnSchema } from "#core/conversations/conversation";
+import { turnSchema } from "#core/conversations/schema";
 import {
   conversationQuerySchema,
   getConversation,

@@ -1,63 +1,7 @@
-import * as z from "zod";
+import type { ToolCall, ToolResult, Turn } from "./schema";
 
-const toolResultSchema = z.object({
-  value: z.string(),
-  is_error: z.boolean(),
-  source: z
-    .enum(["mock", "real", "no_mock", "acknowledged", "reported"])
-    .describe(
-      "Who answered: a mock; the real tool; nobody, so the agent got an error (no_mock); Rehearse, for a tool that returns nothing (acknowledged); or the agent, a recording or the test's history told of it (reported)",
-    ),
-});
-export type ToolResult = z.infer<typeof toolResultSchema>;
-
-const extra = z
-  .record(z.string(), z.unknown())
-  .optional()
-  .describe("A provider's own fields, which it wants back unchanged");
-
-const toolCallSchema = z
-  .object({
-    id: z.string(),
-    name: z.string(),
-    arguments: z.string().describe("As the agent wrote it, which may not be JSON"),
-    result: toolResultSchema
-      .optional()
-      .describe("Absent when the call was never answered, as in next-reply and tool tests"),
-    extra,
-  })
-  .meta({ id: "ToolCall" });
-export type ToolCall = z.infer<typeof toolCallSchema>;
-
-const userTurnSchema = z.object({ role: z.literal("user"), text: z.string() });
-export type UserTurn = z.infer<typeof userTurnSchema>;
-
-/** One reply of the agent. It gives several in a row when it calls tools. */
-const agentTurnSchema = z.object({
-  role: z.literal("agent"),
-  text: z.string(),
-  calls: z.array(toolCallSchema).optional(),
-  latency_ms: z
-    .number()
-    .optional()
-    .describe("Absent for what was not timed: greetings, history and recordings"),
-  incomplete: z
-    .string()
-    .optional()
-    .describe("Why this may not be all that the agent said or called, as when a token limit cut it off"),
-  extra,
-});
-export type AgentTurn = z.infer<typeof agentTurnSchema>;
-
-export const turnSchema = z
-  .discriminatedUnion("role", [userTurnSchema, agentTurnSchema])
-  .meta({ id: "Turn" });
-export type Turn = z.infer<typeof turnSchema>;
-
-export const endingSchema = z
-  .enum(["user", "agent", "transfer", "turn_limit", "step_limit"])
-  .describe("How a simulation ended. step_limit means that the agent called tools without end");
-export type Ending = z.infer<typeof endingSchema>;
+export type { AgentTurn, Ending, ToolCall, ToolResult, Turn, UserTurn } from "./schema";
+export { turnSchema } from "./schema";
 
 /** The wait for each answer, with the index of its first turn: the sum of the replies between two user messages. */
 export function timedAnswers(turns: Turn[]): { turn: number; ms: number }[] {

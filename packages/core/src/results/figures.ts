@@ -1,6 +1,30 @@
 import * as z from "zod";
 
-// What reports and comparisons have in common.
+// The schemas that trials, reports and comparisons share. Code that only needs their types imports no schema's file,
+// which keeps zod out of the dashboard and the HTML report, and spares a command the time to build them.
+
+export const verdictSchema = z.enum(["passed", "failed", "inconclusive"]);
+export type Verdict = z.infer<typeof verdictSchema>;
+
+const count = z.int();
+export const countsSchema = z.object({ passed: count, failed: count, errored: count, skipped: count });
+export type Counts = z.infer<typeof countsSchema>;
+
+const tokensSchema = z
+  .object({
+    calls: z.number(),
+    input: z.number(),
+    output: z.number(),
+    unreported: z
+      .number()
+      .optional()
+      .describe("An estimate for the calls whose provider gave no count. Only a budget uses it"),
+  })
+  .meta({ id: "Tokens" });
+export type Tokens = z.infer<typeof tokensSchema>;
+
+export const usageSchema = z.object({ agent: tokensSchema, simulator: tokensSchema, judge: tokensSchema });
+export type Usage = z.infer<typeof usageSchema>;
 
 export const intervalSchema = z.tuple([z.number(), z.number()]);
 

@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { fisherDrop, type Sample, sizeOf } from "../statistics/exact-test";
-import { countsSchema } from "./outcomes";
+import { countsSchema } from "./figures";
 
 /** How a test did in one run. */
 export const scoreSchema = z.object({

@@ -1,12 +1,8 @@
-import * as z from "zod";
+import type { Counts } from "./figures";
 import type { TrialStatus } from "./trial";
 
-export const verdictSchema = z.enum(["passed", "failed", "inconclusive"]);
-export type Verdict = z.infer<typeof verdictSchema>;
-
-const count = z.int();
-export const countsSchema = z.object({ passed: count, failed: count, errored: count, skipped: count });
-export type Counts = z.infer<typeof countsSchema>;
+export type { Counts, Verdict } from "./figures";
+export { countsSchema } from "./figures";
 
 /** A test's trials are kept as text, a letter for each repetition, so that thousands fit in one record. */
 export const letterOf = { passed: "p", failed: "f", errored: "e", skipped: "s" } as const;

@@ -5,9 +5,16 @@ import { REPORT_FORMAT } from "../comparisons/comparable";
 import { comparisonSchema } from "../comparisons/comparison";
 import { stoppingRuleSchema } from "../runs/stopping";
 import { testTypeSchema } from "../tests/schema";
-import { followUpResultSchema, intervalSchema, latencySchema, rateFields } from "./figures";
-import { countsSchema, verdictSchema } from "./outcomes";
-import { blameSchema, type CheckResult, trialStatusSchema, usageSchema } from "./trial";
+import {
+  countsSchema,
+  followUpResultSchema,
+  intervalSchema,
+  latencySchema,
+  rateFields,
+  usageSchema,
+  verdictSchema,
+} from "./figures";
+import { blameSchema, type CheckResult, trialStatusSchema } from "./trial-schema";
 
 const badgeSchema = z.enum(["green", "amber", "red"]);
 export type Badge = z.infer<typeof badgeSchema>;
@@ -176,7 +183,7 @@ export type TrialSummary = z.infer<typeof trialSummarySchema>;
 
 const trial_ids = z.array(z.string());
 
-const testResultSchema = testReportSchema
+export const testResultSchema = testReportSchema
   .extend({
     follow_up: followUpSchema.extend({ trial_ids }).optional().describe(FOLLOW_UP),
     clusters: z.array(testClusterSchema.omit({ repetitions: true }).extend({ trial_ids })).describe(CLUSTERS),

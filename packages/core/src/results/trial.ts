@@ -1,96 +1,17 @@
-import * as z from "zod";
-import { endingSchema, turnSchema } from "../conversations/conversation";
+import type { Tokens, Usage } from "./figures";
 
-export const trialStatusSchema = z.enum(["passed", "failed", "errored", "skipped"]);
-export type TrialStatus = z.infer<typeof trialStatusSchema>;
-
-export const blameSchema = z
-  .enum(["agent", "simulator", "judge", "tool", "setup"])
-  .describe("Who kept the trial from being graded");
-export type Blame = z.infer<typeof blameSchema>;
+export type { Tokens, Usage } from "./figures";
+export { usageSchema } from "./figures";
+export type { Blame, Cause, CheckResult, Transcript, TrialStatus } from "./trial-schema";
+export { trialStatusSchema } from "./trial-schema";
 
 export const roles = ["agent", "simulator", "judge"] as const;
 export type Role = (typeof roles)[number];
-
-const tokensSchema = z
-  .object({
-    calls: z.number(),
-    input: z.number(),
-    output: z.number(),
-    unreported: z
-      .number()
-      .optional()
-      .describe("An estimate for the calls whose provider gave no count. Only a budget uses it"),
-  })
-  .meta({ id: "Tokens" });
-export type Tokens = z.infer<typeof tokensSchema>;
-
-export const usageSchema = z.object({ agent: tokensSchema, simulator: tokensSchema, judge: tokensSchema });
-export type Usage = z.infer<typeof usageSchema>;
 
 export function noUsage(): Usage {
   const none = () => ({ calls: 0, input: 0, output: 0 });
   return { agent: none(), simulator: none(), judge: none() };
 }
-
-const causeSchema = z
-  .object({
-    signature: z.string().describe("Trials with one signature are one cluster"),
-    title: z.string().describe('Something that a person can act on, such as "lookup_order: wrong order_id"'),
-    judged: z
-      .literal(true)
-      .optional()
-      .describe("The title is the judge's wording, so a model may merge it with others that mean the same"),
-  })
-  .meta({ id: "Cause", description: "Why a trial or a check ended as it did, free of its particulars" });
-export type Cause = z.infer<typeof causeSchema>;
-
-const checkResultSchema = z
-  .object({
-    id: z
-      .string()
-      .optional()
-      .describe("The field of the test that states it, such as checks.2 or success_condition"),
-    expected: z.string().describe("What had to hold, in words"),
-    status: z
-      .enum(["passed", "failed", "ungraded"])
-      .describe("ungraded when it needed the judge and the judge gave no verdict"),
-    got: z.string().optional().describe("What happened instead"),
-    reason: z.string().optional().describe("The judge's reason"),
-    quote: z.object({ text: z.string(), verified: z.boolean() }).optional(),
-    turn: z
-      .int()
-      .optional()
-      .describe("The index in the trial's `turns` where it went wrong, or where the quote stands"),
-    arguments: z
-      .object({ tool: z.string(), expected: z.unknown(), actual: z.unknown(), missed: z.array(z.string()) })
-      .optional()
-      .describe("For a call that missed: its arguments, the expected ones, and the paths that differ"),
-    cause: causeSchema.optional(),
-  })
-  .meta({ id: "CheckResult" });
-export type CheckResult = z.infer<typeof checkResultSchema>;
-
-/** It is stored, so any change here but a new optional field needs a migration. */
-export const transcriptSchema = z
-  .object({
-    status: trialStatusSchema.exclude(["skipped"]),
-    reason: z.string().describe("One line on why"),
-    cause: causeSchema,
-    blame: blameSchema.optional(),
-    conversation_id: z.string(),
-    history: z
-      .array(turnSchema)
-      .describe("What the test supplied, with its variables filled in. Checks never look at it"),
-    turns: z.array(turnSchema).describe("What the trial produced"),
-    ending: endingSchema.optional(),
-    broke_off: z.literal(true).optional().describe("A fault ended the conversation early"),
-    checks: z.array(checkResultSchema),
-    usage: usageSchema,
-    retries: z.int().describe("Calls that were made again after a provider's fault"),
-  })
-  .meta({ id: "Transcript", description: "All that is known of one trial that ran" });
-export type Transcript = z.infer<typeof transcriptSchema>;
 
 export function addTokens(sum: Tokens, more: Tokens): void {
   sum.calls += more.calls;

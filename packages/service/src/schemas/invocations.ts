@@ -1,8 +1,7 @@
 import * as z from "zod";
 import { wireTurnSchema } from "#core/conversations/wire-turns";
-import { rateFields } from "#core/results/figures";
-import { verdictSchema } from "#core/results/outcomes";
-import { trialStatusSchema } from "#core/results/trial";
+import { rateFields, verdictSchema } from "#core/results/figures";
+import { trialStatusSchema } from "#core/results/trial-schema";
 import { testSchema } from "#core/tests/schema";
 import { runSummarySchema } from "./runs";
 

@@ -1,7 +1,7 @@
 import * as z from "zod";
-import { countsSchema, verdictSchema } from "#core/results/outcomes";
+import { countsSchema, verdictSchema } from "#core/results/figures";
 import { reportSchema, stopSchema, trialSummarySchema } from "#core/results/report";
-import { transcriptSchema, trialStatusSchema } from "#core/results/trial";
+import { transcriptSchema, trialStatusSchema } from "#core/results/trial-schema";
 import { runOptionsSchema } from "#core/runs/options";
 import { testSchema, testTypeSchema } from "#core/tests/schema";
 import { deploySchema } from "../notify/deploy";
@@ -144,5 +144,3 @@ export const trialDetailSchema = trialSummarySchema.extend({
   transcript: transcriptSchema.optional(),
 });
 export type TrialDetail = z.infer<typeof trialDetailSchema>;
-
-export { trialStatusSchema };
