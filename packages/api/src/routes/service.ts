@@ -1,6 +1,10 @@
 import * as z from "zod";
 import { type Route, route } from "../route";
 
+const documentSchema = z
+  .looseObject({ openapi: z.string(), info: z.looseObject({ title: z.string(), version: z.string() }) })
+  .describe("An OpenAPI 3.1 document");
+
 export const serviceRoutes = (allRoutes: () => Route[]) => [
   route(
     "GET /v1/health",
@@ -12,8 +16,8 @@ export const serviceRoutes = (allRoutes: () => Route[]) => [
     async () => ({ status: "ok" as const }),
   ),
 
-  route("GET /v1/openapi.json", { summary: "Describe this API", response: z.looseObject({}) }, async () => {
+  route("GET /v1/openapi.json", { summary: "Describe this API", response: documentSchema }, async () => {
     const { openApiDocument } = await import("../openapi");
-    return { ...openApiDocument(allRoutes()) };
+    return documentSchema.parse(openApiDocument(allRoutes()));
   }),
 ];
