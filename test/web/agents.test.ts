@@ -129,7 +129,7 @@ test("an agent at a URL gets its token from a secret, which the browser does not
   const tokens: unknown[] = [];
   const service = await startStandInServer(async ({ headers }) => {
     tokens.push(headers.authorization);
-    return { body: { message: "Glad to help." } };
+    return { body: { message: "Glad to help.", disclaimer: { text: "We may be wrong about this." } } };
   });
   onTestFinished(service.close);
   await addTest(server, helpful("Greets"));
@@ -146,7 +146,11 @@ test("an agent at a URL gets its token from a secret, which the browser does not
   const kept = await page.evaluate("JSON.stringify(localStorage)");
   expect(kept).toContain("agent_token");
   expect(kept).not.toContain("dummy-token-123");
+  await page.getByText("Request and reply").click();
+  await field(page, "Parts to ignore").fill("disclaimer, advert");
   await save(page, "Create agent");
+  const stored = await server.json(`GET ${AGENTS}/${idInUrl(page)}`);
+  expect(stored.agent.response).toEqual({ ignore: ["disclaimer", "advert"] });
   await button(page, "Run all tests 5×").click();
   await see(page.getByRole("region", { name: "Verdict" }), /5 passed/);
   expect(tokens).toEqual(Array(5).fill("Bearer dummy-token-123"));

@@ -9,6 +9,12 @@ const model: Agent = { type: "openai", model: "agent" };
 const service: Agent = { type: "http", url: "http://127.0.0.1:9/chat" };
 
 const mistakes: [string, Agent, object][] = [
+  ["a field of another type of test", model, { type: "llm", user_script: ["Hi"] }],
+  [
+    "a history for an agent that keeps its own",
+    { ...service, request: { text: "{{message}}", id: "{{conversation_id}}" } },
+    { chat_history: [said("Hi"), { role: "agent", message: "Hello" }, said("Well?")] },
+  ],
   ["a variable of the prompt without a value", { ...model, prompt: "Help {{customer}}." }, {}],
   ["a tool that the agent lacks", model, { checks: [{ called: "refund" }] }],
   ["a built-in tool that the agent lacks", model, { checks: [{ called: "end_call" }] }],
@@ -35,7 +41,7 @@ test.each(mistakes)("%s is explained without the keys of a suite file", (_mistak
     ...fields,
   });
   const messages = findTestProblems(written, { agent, allow_real_tools: false }).map(
-    (problem) => inPlainWords(problem).message,
+    (problem) => inPlainWords({ ...problem, message: "Worded for a suite" }).message,
   );
   expect(messages).toHaveLength(1);
   expect(messages[0]).not.toMatch(

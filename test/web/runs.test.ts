@@ -172,12 +172,16 @@ test("a run can be renamed, found by that name, and downloaded", async () => {
   await runToEnd(server, agent);
   const run = await runToEnd(server, agent);
   const page = await openDashboard(server, `/runs/${run.id}`);
-  await page.getByRole("button", { name: "More actions" }).click();
-  const [download] = await Promise.all([
-    page.waitForEvent("download"),
-    page.getByRole("menuitem", { name: "Download JSON" }).click(),
-  ]);
-  expect(JSON.parse(readFileSync(await download.path(), "utf8")).run_id).toBe(run.id);
+  async function download(format: string) {
+    await page.getByRole("button", { name: "More actions" }).click();
+    const [file] = await Promise.all([
+      page.waitForEvent("download"),
+      page.getByRole("menuitem", { name: `Download ${format}` }).click(),
+    ]);
+    return readFileSync(await file.path(), "utf8");
+  }
+  expect(JSON.parse(await download("JSON")).run_id).toBe(run.id);
+  expect(await download("HTML")).toMatch(new RegExp(`^<!doctype html>.*${run.id}`, "is"));
 
   await page.getByRole("button", { name: "More actions" }).click();
   await page.getByRole("menuitem", { name: "Rename" }).click();

@@ -1,12 +1,11 @@
-import { useMutation, useQuery, useQueryClient } from "@tanstack/react-query";
+import { useMutation, useQueryClient } from "@tanstack/react-query";
 import { useNavigate } from "@tanstack/react-router";
-import { Download, GitCompareArrows, Pencil, RotateCw, Square } from "lucide-react";
+import { Download, GitCompareArrows, Pencil, Play, RotateCw, Square } from "lucide-react";
 import { useState } from "react";
 import { counted } from "#core/text/wording";
 import type { ResubmitBody, RunSummary } from "#service/schemas/runs";
 import { request, requestFile } from "../api/client";
 import { useCanWrite } from "../api/session";
-import { libraryQuery } from "../tests/library";
 import { Button } from "../ui/button";
 import { ButtonLink } from "../ui/button-link";
 import { Dialog } from "../ui/dialog";
@@ -14,8 +13,6 @@ import { TextField } from "../ui/field";
 import { Menu, MenuItem } from "../ui/menu";
 import { saveFile } from "../ui/save-file";
 import { toast } from "../ui/toast";
-import { reportQuery } from "./queries";
-import { RunButton } from "./run-button";
 
 const downloads = [
   { format: "html", label: "HTML", extension: "html" },
@@ -79,28 +76,29 @@ function RerunDialog({ run, onClose }: { run: RunSummary; onClose(): void }) {
   );
 }
 
-/** The same tests, repeats, branch and environment, against the agent as it is now. */
+/** The same tests and options, against the agent as it is now. */
 function RunAgain({ run }: { run: RunSummary }) {
-  const report = useQuery(reportQuery(run.id)).data;
-  const client = useQueryClient();
-  async function remainingTests() {
-    const { entries } = await client.fetchQuery({ ...libraryQuery, staleTime: 0 });
-    const stored = new Set(entries.map(({ id }) => id));
-    const ids = report?.tests.map(({ id }) => id) ?? [];
-    const left = ids.filter((id) => stored.has(id));
-    if (left.length === 0) throw new Error("None of this run's tests is in the library any more.");
-    if (left.length < ids.length) toast(`Left out: ${counted(ids.length - left.length, "deleted test")}`);
-    return left;
-  }
+  const [refresh, navigate, canWrite] = [useRefreshRuns(), useNavigate(), useCanWrite()];
+  const start = useMutation({
+    async mutationFn() {
+      const { id, test_count } = await request("POST /v1/runs/{id}/again", { params: { id: run.id } });
+      if (test_count < run.test_count)
+        toast(`Left out: ${counted(run.test_count - test_count, "deleted test")}`);
+      void refresh();
+      await navigate({ to: "/runs/$runId", params: { runId: id } });
+    },
+  });
+  const repeat = run.sequential ? "auto" : run.repeat_count && `${run.repeat_count}×`;
   return (
-    <RunButton
-      label="Run again"
-      disabled={!report}
-      agentId={run.agent_id}
-      repeat={run.sequential ? "auto" : run.repeat_count}
-      prepare={remainingTests}
-      choice={{ branch_id: run.branch_id, environment: report?.settings.environment }}
-    />
+    <Button
+      variant="primary"
+      icon={Play}
+      disabled={!canWrite}
+      busy={start.isPending}
+      onClick={() => start.mutate()}
+    >
+      Run again {repeat}
+    </Button>
   );
 }
 
@@ -141,7 +139,7 @@ export function RunActions({ run }: { run: RunSummary }) {
           Rerun failures
         </Button>
       )}
-      {isOfStoredAgent(run) && <RunAgain run={run} />}
+      {isOfStoredAgent(run) && !run.purpose && <RunAgain run={run} />}
       <Menu>
         <MenuItem icon={Pencil} disabled={!canWrite} onClick={() => setDialog("rename")}>
           Rename…

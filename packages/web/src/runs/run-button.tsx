@@ -2,7 +2,7 @@ import { useMutation, useQuery, useQueryClient } from "@tanstack/react-query";
 import { useNavigate } from "@tanstack/react-router";
 import { ChevronDown, Play } from "lucide-react";
 import { useState } from "react";
-import type { AgentChoice, RunTestsBody } from "#service/schemas/runs";
+import type { RunTestsBody } from "#service/schemas/runs";
 import { agentListQuery } from "../api/agent-list";
 import { request } from "../api/client";
 import { useCanWrite } from "../api/session";
@@ -30,20 +30,16 @@ interface RunButtonProps extends Omit<ButtonLook, "icon"> {
   testIds?: string[];
   /** Without it the user chooses, and the choice is remembered. */
   agentId?: string;
-  /** Such as the agent's branch or environment. */
-  choice?: AgentChoice;
   /** Such as "Run all". */
   label?: string;
   disabled?: boolean;
-  /** In place of the repeats that were last chosen. */
-  repeat?: Repeat;
   /** Runs first, as to save a form. It may give the tests to run, or false to run nothing. */
   prepare?(): Promise<string[] | boolean>;
 }
 
 /** Starts a run and goes to it. */
 export function RunButton(props: RunButtonProps) {
-  const { testIds, agentId, choice, label = "Run", variant = "primary", size, prepare } = props;
+  const { testIds, agentId, label = "Run", variant = "primary", size, prepare } = props;
   const [client, navigate] = [useQueryClient(), useNavigate()];
   const disabled = !useCanWrite() || props.disabled;
   const agents = useQuery({ ...agentListQuery, enabled: !agentId }).data?.filter(({ archived }) => !archived);
@@ -54,7 +50,7 @@ export function RunButton(props: RunButtonProps) {
   const [lastRepeat = "", setLastRepeat] = useStoredText("run-repeat");
   const chosen = options.length === 1 ? options[0] : options.find(({ value }) => value === lastAgent);
   const agent = agentId ?? chosen?.value;
-  const usual = props.repeat ?? repeatIn(lastRepeat) ?? 5;
+  const usual = repeatIn(lastRepeat) ?? 5;
   /** The dialog's repeats, while it is open. */
   const [asked, setAsked] = useState<string>();
 
@@ -63,7 +59,7 @@ export function RunButton(props: RunButtonProps) {
       const prepared = await prepare?.();
       if (prepared === false) return setAsked(undefined);
       const tests = (Array.isArray(prepared) ? prepared : testIds)?.map((test_id) => ({ test_id }));
-      const body: RunTestsBody = { ...choice, tests, repeat_count: repeat };
+      const body: RunTestsBody = { tests, repeat_count: repeat };
       const run = await request("POST /v1/convai/agents/{id}/run-tests", {
         params: { id },
         query: { summary_only: true },
