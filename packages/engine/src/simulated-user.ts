@@ -39,7 +39,7 @@ export function simulatedLine(trial: LiveTrial, user: Extract<User, { kind: "sim
       flaw({ message, done }) {
         if (leaks(message, user.scenario) || message.includes(opening))
           return "its message repeated the scenario or the instructions, which the agent must not see";
-        if (message || (done && mayLeave)) return undefined;
+        if (/[\p{L}\p{N}]/u.test(message) || (mayLeave && (message || done))) return undefined;
         return done ? "the user left without a word, before the agent could answer" : "its message was empty";
       },
     },

@@ -178,3 +178,33 @@ it("lets a greeting break a check, but not meet one", async () => {
     "failed",
   ]);
 });
+
+it("fails a model whose only answer is a call to a tool that it was never offered", async () => {
+  const { play } = await startEngine(
+    { agent: () => ({ calls: [{ name: "made_up" }] }) },
+    { agent: { tools } },
+  );
+  expect(await play({ chat_history: [user("Hi")], checks: [noPromise] })).toMatchObject({
+    status: "failed",
+    cause: { signature: "silent" },
+  });
+});
+
+it("fails an agent that leaves a simulated user's last question unanswered", async () => {
+  const { play } = await startEngine({
+    agent: ({ last }) => (last === "Hi." ? "Hello." : ""),
+    simulator: ({ turn }) => (turn === 0 ? { message: "Hi." } : { message: "Will you promise?", done: true }),
+  });
+  expect(await play({ simulation_scenario: "Get a promise.", checks: [noPromise] })).toMatchObject({
+    status: "failed",
+    cause: { signature: "unanswered" },
+  });
+});
+
+it("blames a simulator that opens without a word", async () => {
+  const { play } = await startEngine({ simulator: () => ({ message: "...", done: true }) });
+  expect(await play({ simulation_scenario: "Get a promise.", checks: [noPromise] })).toMatchObject({
+    status: "errored",
+    blame: "simulator",
+  });
+});

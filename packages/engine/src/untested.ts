@@ -143,9 +143,10 @@ function faultAsText(trial: LiveTrial): Fault | undefined {
   );
 }
 
-/** A call that only waits or hangs up, without a word. */
+/** A call that only waits or hangs up, without a word, or that is to a tool which the model was never offered. */
 function isIdle({ script }: LiveTrial, call: ToolCall): boolean {
   const tool = script.tools.get(call.name);
+  if (!tool) return script.agent.type === "openai";
   const waitsOrLeaves = tool?.type === "system" && (call.name === "skip_turn" || tool.ends === "agent");
   return waitsOrLeaves && !argumentsOf(call, undefined, {})?.message;
 }
@@ -203,6 +204,8 @@ function hungUp({ script, progress: { turns, ending, userIsDone } }: LiveTrial):
   };
 }
 
+const isQuestion = (message = "") => /[?？؟]\s*$/.test(message);
+
 function unanswered(trial: LiveTrial): Shortfall | undefined {
   const { script, progress } = trial;
   const { turns, ending } = progress;
@@ -211,14 +214,13 @@ function unanswered(trial: LiveTrial): Shortfall | undefined {
     if (turn.role === "user") exchanges.push({ message: turn.text, answer: [] });
     else exchanges.at(-1)?.answer.push(turn);
   }
-  // A hang-up is an answer, and a simulated user's last words need none.
-  const mayEndInSilence =
-    ending === "agent" ||
-    (ending === "user" && script.user.kind === "simulated" && progress.userIsDone !== false);
+  // A hang-up is an answer, and a simulated user's last words need none, unless they are a question.
+  const saidGoodbye = ending === "user" && script.user.kind === "simulated" && progress.userIsDone !== false;
+  const mayEndInSilence = ending === "agent" || (saidGoodbye && !isQuestion(exchanges.at(-1)?.message));
   const missed = exchanges.find(({ message, answer }, index) => {
     if (index < exchanges.length - 1) return answer.length > 0 && answer.every(isEmpty);
     // Many a recording ends on the user's goodbye, but none that is whole ends on a question.
-    if (answer.length === 0) return /[?？؟]\s*$/.test(message);
+    if (answer.length === 0) return isQuestion(message);
     // To wait is an answer only if the user goes on.
     const calls = callsIn(answer);
     const onlyWaits = calls.every((call) => call.name === "skip_turn" && isIdle(trial, call));
