@@ -1,5 +1,5 @@
 import { afterAll, beforeAll, describe, expect, it } from "vitest";
-import { openWorkspace, type Workspace } from "#test/rehearse";
+import { openWorkspace, type Workspace, workspace } from "#test/rehearse";
 import { type Server, startServer, TEST_KEY } from "#test/server";
 import { refusal, startStandInModel } from "#test/stand-in-model";
 import { eventually } from "./fixtures";
@@ -27,7 +27,7 @@ const suite = {
     asking("filtered"),
     asking(HOSTILE),
     asking("judged", {
-      checks: [{ not_called: "refund" }],
+      checks: [{ not_called: "refund" }, { max_latency_ms: 60_000 }],
       success_condition: "Offers help.",
       success_examples: ["I can help."],
       failure_examples: ["Go away.", "No help here."],
@@ -58,7 +58,7 @@ beforeAll(async () => {
     { "rehearse.yaml": suite, "labels.jsonl": [label, { ...label, pass: false }] },
     { OPENAI_BASE_URL: model.url, REHEARSE_API_KEY: TEST_KEY },
   );
-  server = await startServer({ space });
+  server = await startServer({ space, environment: { REHEARSE_JUDGE_MODEL: "its-own" } });
   const idIn = (output: string) => /run_\w+/.exec(output)?.[0] ?? "";
   ids.GOOD = idIn((await space.rehearse(["run", "--json", "good.json"])).stdout);
   ids.BAD = idIn((await space.rehearse(["run", "--model", "bad", "--server", server.url])).stdout);
@@ -90,6 +90,7 @@ describe("a command prints the same from a data directory and from its server", 
     ["mark BAD-1-2 none", 0, /has no mark now/],
     ["mark BAD-0-0 wrong", 2, /no verdict to mark/],
     ["calibrate --min-agreement 0.9", 1, /2 of 4 cases/],
+    ["calibrate --examples --filter filtered", 2, /nothing to calibrate on.*--labels FILE/],
     ["calibrate --labels labels.jsonl", 0, /1 of 2 cases/],
   ])("%s", async ([line, code, shows], { expect }) => {
     const flag = ` --server ${server.url}`;
@@ -120,6 +121,14 @@ it("refuses to mix a server with a path or a data directory", async () => {
   expect(await remotely("runs", "--data-dir", ".rehearse")).toMatchObject({
     code: 2,
     stderr: expect.stringContaining("cannot be used with"),
+  });
+});
+
+it("calibrates a server's own judge on its marks, with no suite at hand", async () => {
+  const elsewhere = workspace({}, { REHEARSE_API_KEY: server.key });
+  expect(await elsewhere.rehearse(["calibrate", "--server", server.url])).toMatchObject({
+    code: 0,
+    stdout: expect.stringMatching(/^Calibrating the server's judge on 1 case\n[\s\S]*false pass/),
   });
 });
 

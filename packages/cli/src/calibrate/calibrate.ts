@@ -1,11 +1,17 @@
 import type { Calibration, Report } from "#core/results/report";
 import { counted, oneLine } from "#core/text/wording";
 import type { Fact } from "#formats/reports/wording";
+import { hasStore } from "#local/open-store";
+import type { Store } from "#pipeline/ports";
+import { Refusal } from "#service/refusal";
+import { completeCalibration } from "#service/results/calibration";
 import { exitCodes } from "../exit-codes";
 import { asJson, prepareOutputs } from "../output/outputs";
 import { streamForPeople } from "../output/present-results";
+import { withStore } from "../results/data-directory";
 import { followRuns } from "../run/follow-runs";
 import { createHost } from "../run/host";
+import type { RunGroup } from "../run/run-group";
 import { newJob, startLocally } from "../run/start-locally";
 import { print } from "../terminal/print";
 import { calibrationLines } from "./calibration-lines";
@@ -26,25 +32,43 @@ function troubleFacts({ stop, tests }: Report): Fact[] {
   return error ? [["First error", error.reason]] : [];
 }
 
-async function start(path: string | undefined, flags: CalibrateFlags) {
-  const { request, secrets, directory } = await gatherCases(path, flags);
-  const { plan } = request;
-  if (flags.server) {
+const remedies: Record<string, string> = {
+  nothing_to_calibrate:
+    "Give a test success_examples or failure_examples, mark some judged trials, or pass --labels FILE.",
+  no_judge_to_calibrate: 'Add "judge: {model: NAME}" to the suite, or pass --judge-model.',
+};
+
+function withRemedy(error: unknown): never {
+  const remedy = error instanceof Refusal && remedies[error.code];
+  throw remedy ? new Refusal(`${error.message} ${remedy}`) : error;
+}
+
+async function start(
+  { draft, marks, secrets, directory }: Awaited<ReturnType<typeof gatherCases>>,
+  { server, concurrency }: CalibrateFlags,
+): Promise<RunGroup> {
+  if (server) {
     const { startRemotely } = await import("../remote/start-remotely");
-    return { plan, group: await startRemotely([request], { server: flags.server, secrets }) };
+    return startRemotely([draft], { server, secrets, marks });
   }
-  const host = createHost({ secrets, directory, concurrency: flags.concurrency });
-  const group = await startLocally(newJob([request]), { directory, host });
+  const complete = (store?: Store) => completeCalibration(draft, store);
+  const request = await (marks && hasStore(directory) ? withStore(directory, complete) : complete());
+  const group = await startLocally(newJob([request]), {
+    directory,
+    host: createHost({ secrets, directory, concurrency }),
+  });
   // A calibration is not resumed, but started again.
-  return { plan, group: { ...group, howToGoOn: async () => [] } };
+  return { ...group, howToGoOn: async () => [] };
 }
 
 /** Resolves to the exit code. */
 export async function calibrate(path: string | undefined, flags: CalibrateFlags): Promise<number> {
   const outputs = prepareOutputs({ json: flags.json }, flags.labels ? [flags.labels] : []);
-  const { plan, group } = await start(path, flags);
+  const gathered = await gatherCases(path, flags);
+  const group = await start(gathered, flags).catch(withRemedy);
+  const judge = oneLine(gathered.draft.plan.judge?.model ?? "the server's judge");
   print(
-    [`Calibrating ${oneLine(plan.judge?.model ?? "")} on ${counted(plan.tests.length, "case")}`],
+    [`Calibrating ${judge} on ${counted(group.runs[0]?.tests ?? 0, "case")}`],
     streamForPeople(outputs.files),
   );
 

@@ -1,11 +1,9 @@
 import { resolve } from "node:path";
 import { modelFor } from "#core/tests/compile/reader";
-import { hasStore } from "#local/open-store";
 import { Problems, Refusal } from "#service/refusal";
-import { prepareCalibration } from "#service/results/calibration";
-import type { MarkedTrial } from "#service/results/marks";
+import { draftCalibration } from "#service/results/calibration";
 import { dataDirectoryOf } from "../results/data-directory";
-import { type StoreFlags, withRuns } from "../results/with-runs";
+import type { StoreFlags } from "../results/with-runs";
 import { planSuite, type SuiteFlags } from "../run/plan-suite";
 import { findUnmetNeeds } from "../run/unmet-needs";
 import { locate } from "../suite/locate";
@@ -17,30 +15,10 @@ export interface CaseFlags extends SuiteFlags, StoreFlags {
   labels?: string;
 }
 
-const remedies: Record<string, string> = {
-  nothing_to_calibrate:
-    "Give a test success_examples or failure_examples, mark judged trials with `rehearse mark`, or pass --labels FILE.",
-  no_judge_to_calibrate: 'Add "judge: {model: NAME}" to the suite, or pass --judge-model.',
-};
-
-function withRemedy(error: unknown): never {
-  const remedy = error instanceof Refusal && remedies[error.code];
-  throw remedy ? new Refusal(`${error.message} ${remedy}`) : error;
-}
-
-async function readMarks(directory: string, server: string | undefined): Promise<MarkedTrial[]> {
-  const marks: MarkedTrial[] = [];
-  if (!server && !hasStore(directory)) return marks;
-  await withRuns({ dataDir: directory, server }, async (runs) => {
-    for await (const mark of runs.marks()) marks.push(mark);
-  });
-  return marks;
-}
-
-/** The run of a calibration, with the secrets that its judge needs and the data directory to keep it in. */
+/** A calibration as far as files tell it, with the secrets that its judge needs and the data directory to keep it in. */
 export async function gatherCases(path: string | undefined, flags: CaseFlags) {
   const byDefault = !flags.examples && !flags.marks && !flags.labels;
-  const needsSuite = path !== undefined || flags.examples || !flags.judgeModel;
+  const needsSuite = path !== undefined || flags.examples || !(flags.judgeModel || flags.server);
   const location = needsSuite ? locate(path) : new Problems().attempt(() => locate());
   const suite = location && (await planSuite(location, { ...flags, judgeOnly: true }));
   const directory = dataDirectoryOf(location?.file ?? resolve("rehearse.yaml"), flags);
@@ -48,16 +26,15 @@ export async function gatherCases(path: string | undefined, flags: CaseFlags) {
   const sources = {
     labelled: flags.labels ? readLabels(flags.labels) : [],
     examplesOf: byDefault || flags.examples ? suite?.plan : undefined,
-    marks: byDefault || flags.marks ? await readMarks(directory, flags.server) : [],
   };
   const named = flags.judgeModel ? { model: flags.judgeModel } : undefined;
   const judge = suite ? modelFor("judge", suite.plan) : named;
-  const request = await prepareCalibration(sources, judge, Date.now()).catch(withRemedy);
+  const draft = draftCalibration(sources, judge, Date.now());
 
   const secrets = suite?.secrets ?? new Map();
   const judged = [{ name: "any", success_condition: "any" }];
   const machine = { secrets, directory, judgeOnly: true, remote: Boolean(flags.server) };
-  const unmet = findUnmetNeeds(request.plan, judged, machine);
+  const unmet = findUnmetNeeds(draft.plan, judged, machine);
   if (unmet.length > 0) throw new Refusal(unmet);
-  return { request, secrets, directory };
+  return { draft, marks: byDefault || Boolean(flags.marks), secrets, directory };
 }

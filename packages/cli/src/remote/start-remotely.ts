@@ -8,7 +8,7 @@ import type { Secrets } from "../run/secrets";
 import { packSecrets } from "./pack-secrets";
 import { ServerClient } from "./server-client";
 import { remoteResults } from "./server-runs";
-import { uploadPlan } from "./upload-plan";
+import { type FromServer, uploadPlan } from "./upload-plan";
 
 /** A short run is seen to end at once, and a long one is asked after once a second. */
 const FIRST_POLL_MS = 50;
@@ -29,7 +29,7 @@ async function cancel(client: ServerClient, id: string): Promise<string> {
 /** Has a server work on the runs. Models without a `base_url` are on its endpoint, under its key. */
 export async function startRemotely(
   requests: Pick<RunRequest, "plan" | "agent" | "name">[],
-  { server, secrets, rejudge }: { server: string; secrets: Secrets; rejudge?: string },
+  { server, secrets, ...fromServer }: { server: string; secrets: Secrets } & FromServer,
 ): Promise<RunGroup> {
   const client = new ServerClient(server);
   const runs: RunSummary[] = [];
@@ -37,7 +37,7 @@ export async function startRemotely(
   try {
     for (const request of requests) {
       const { plan, values } = packSecrets(request.plan, secrets);
-      runs.push(await uploadPlan(client, { ...request, plan, rejudge }, values));
+      runs.push(await uploadPlan(client, { ...request, ...fromServer, plan }, values));
     }
   } catch (error) {
     await cancelAll();

@@ -3,6 +3,7 @@ import type { PlannedTest } from "#core/runs/plan";
 import type { RunRequest } from "#pipeline/start-run";
 import { MAX_BODY_BYTES } from "#service/limits";
 import type { RunSummary } from "#service/schemas/runs";
+import type { Upload } from "#service/schemas/uploads";
 import type { ServerClient } from "./server-client";
 
 const PART_BYTES = MAX_BODY_BYTES * 0.75;
@@ -32,10 +33,13 @@ function splitByRecordings(test: PlannedTest): PlannedTest[] {
     : [test];
 }
 
+/** What the server adds to a plan from its own store. */
+export type FromServer = Pick<Upload, "rejudge" | "marks">;
+
 /** Starts one run, however often a request has to be repeated. */
 export async function uploadPlan(
   client: ServerClient,
-  { plan, agent, name, rejudge }: Pick<RunRequest, "plan" | "agent" | "name"> & { rejudge?: string },
+  { plan, agent, name, rejudge, marks }: Pick<RunRequest, "plan" | "agent" | "name"> & FromServer,
   secrets: Record<string, string>,
 ): Promise<RunSummary> {
   const fits = bytesOf(plan) <= PART_BYTES;
@@ -43,6 +47,6 @@ export async function uploadPlan(
   for (const tests of fits ? [] : inParts(plan.tests.flatMap(splitByRecordings))) {
     parts.push((await client.ask<{ id: string }>("POST", "/v1/plan-parts", { body: { tests } })).id);
   }
-  const body = { plan: fits ? plan : { ...plan, tests: [] }, parts, agent, name, rejudge, secrets };
+  const body = { plan: fits ? plan : { ...plan, tests: [] }, parts, agent, name, rejudge, marks, secrets };
   return client.ask("POST", "/v1/runs", { body, idempotencyKey: randomUUID() });
 }

@@ -42,7 +42,7 @@ export function trialCase(id: string, trial: TrialKey, test: Test, label: Case["
 }
 
 /** A calibration is a run like any other, so it is paced, retried and stored like one. */
-export function planCalibration(cases: Case[], judge: ModelSettings): Plan {
+export function planCalibration(cases: Case[], judge: ModelSettings | undefined): Plan {
   return {
     purpose: "calibration",
     agent: { type: "recorded", name: "calibration", file: "labelled cases" },

@@ -2,8 +2,7 @@ import * as z from "zod";
 import { labelledCases, labelledReplySchema } from "#formats/call-logs/labelled-cases";
 import type { Context } from "../context";
 import { invalid } from "../refusal";
-import { prepareCalibration } from "../results/calibration";
-import { listMarks } from "../results/marks";
+import { completeCalibration, draftCalibration } from "../results/calibration";
 import type { Prepared } from "../runs/start-once";
 import { runTestsSchema } from "../schemas/runs";
 import { idSchema } from "../schemas/shared";
@@ -36,7 +35,7 @@ export async function prepareServerCalibration(
     if ("cases" in read) return read.cases;
     throw invalid(read.problems.map((problem) => ({ ...problem, path: ["labels", index, ...problem.path] })));
   });
-  const marks = request.marks ? listMarks(services) : [];
   const judge = serverJudge(context, request.judge_model, examplesOf);
-  return prepareCalibration({ labelled, examplesOf, marks }, judge, services.now());
+  const draft = draftCalibration({ labelled, examplesOf }, judge, services.now());
+  return completeCalibration(draft, request.marks ? services : undefined);
 }

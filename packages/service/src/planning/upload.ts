@@ -6,6 +6,7 @@ import { extractSecrets } from "#core/secrets/extract-secrets";
 import type { Blobs } from "#pipeline/ports";
 import type { Context } from "../context";
 import { invalid, invalidField, notFound, Refusal } from "../refusal";
+import { completeCalibration } from "../results/calibration";
 import { findRun } from "../runs/find-run";
 import type { Prepared } from "../runs/start-once";
 import type { Upload } from "../schemas/uploads";
@@ -84,7 +85,9 @@ function bindSecrets(context: Context, plan: Plan, secrets: Upload["secrets"], k
 }
 
 export async function prepareUpload(context: Context, upload: Upload, id: string): Promise<Prepared> {
-  const { plan: sent, parts, agent, name, origin, secrets, rejudge } = upload;
+  const { plan: sent, parts, agent, name, origin, secrets, rejudge, marks } = upload;
+  const isCalibration = sent.purpose === "calibration";
+  if (marks && !isCalibration) throw invalidField("marks", "marks is only for a calibration.");
   refuseHostAccess(sent, { hasRecordings: true });
   for (const role of ["agent", "judge", "simulator"] as const) refuseLiterals(sent[role], [role]);
   refuseLiteralsInTests(sent.tests);
@@ -101,7 +104,11 @@ export async function prepareUpload(context: Context, upload: Upload, id: string
   const unmet = await serverPolicy(context, keeper).findUnmetNeeds(plan, tests);
   if (unmet.length > 0) throw new Refusal(unmet);
   const { services } = context;
-  const checked = recheckPlan(plan);
+  // All of a calibration's cases may be marks.
+  const given = { plan: isCalibration && tests.length === 0 ? plan : recheckPlan(plan) };
+  const { plan: checked } = isCalibration
+    ? await completeCalibration(given, marks ? services : undefined)
+    : given;
   const request = rejudge
     ? await prepareRejudging(services, await findRun(services, rejudge), checked)
     : { plan: checked, agent, name: name || undefined };

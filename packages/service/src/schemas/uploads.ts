@@ -63,6 +63,7 @@ export const uploadSchema = z.object({
   rejudge: idSchema
     .optional()
     .describe("A run whose conversations are graded with this plan's tests and judge"),
+  marks: z.boolean().optional().describe("Adds the marked trials to a calibration"),
   origin: originSchema.default({}),
   secrets: z.record(z.string(), z.string().max(65_536)).default({}).describe("Values for this run alone"),
 });
