@@ -90,4 +90,4 @@ export const exportedCall = {
   ],
 };
 
-export const personal = /dana@shop|867.?5309|sk-live/i;
+export const personal = /dana|867.?5309|sk-live/i;

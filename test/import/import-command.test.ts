@@ -57,7 +57,7 @@ describe("making tests", () => {
     expect(yaml.split("\n").length).toBeLessThan(30);
     expect(parse(yaml)).toMatchObject({ checks: [{ called: "lookup_order", with: { order_id: "007" } }] });
     expect(parse(yaml).dynamic_variables).toEqual({
-      customerName: "Dana",
+      customerName: "Alex",
       system__caller_id: "+12025550100",
     });
     expect(await rehearse(["run"])).toMatchObject({ code: 0 });

@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { Tagged } from "#service/documents/etags";
+import { pinTrial } from "#service/made-tests/pin-trial";
 import { pagingFields } from "#service/paging";
-import { invalid, notFound } from "#service/refusal";
 import {
   etagOfMark,
   getMark,
@@ -12,7 +12,6 @@ import {
   pageMarks,
   removeMark,
 } from "#service/results/marks";
-import { pinTrial } from "#service/results/pin-trial";
 import { trialKeyOf } from "#service/runs/find-run";
 import { markViewSchema, pinnedSchema } from "#service/schemas/findings";
 import { nameSchema } from "#service/schemas/shared";
@@ -37,16 +36,8 @@ export const trialReviewRoutes = [
       }),
       response: pinnedSchema,
     },
-    async ({ context, params, body: { keep_personal_data: keepPersonalData, ...request } }) => {
-      const pinned = await pinTrial(context.services, trialKeyOf(params.id), {
-        ...request,
-        keepPersonalData,
-      });
-      if (!pinned) throw notFound("finished trial", params.id);
-      if ("problem" in pinned)
-        throw invalid([{ path: pinned.needsTurn ? ["turn"] : [], message: pinned.problem }]);
-      return pinned;
-    },
+    ({ context, params, body: { keep_personal_data: keepPersonalData, ...request } }) =>
+      pinTrial(context.services, trialKeyOf(params.id), { ...request, keepPersonalData }),
   ),
 
   route(

@@ -31,7 +31,7 @@ export function importCommand(program: Command): void {
     .option("--criterion <text>", "what must hold; may be given more than once", repeatable)
     .option("--model <model>", "drafts criteria and scenarios (default: the suite's judge)", someText)
     .option("--no-draft", "call no model")
-    .option("--keep-personal-data", "leave e-mail addresses, phone and card numbers as they are")
+    .option("--keep-personal-data", "leave names, addresses, numbers and other personal data as they are")
     .action(async (paths, flags) => {
       const { importFiles } = await import("../import/import-files");
       await importFiles(paths, flags);

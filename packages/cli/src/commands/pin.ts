@@ -1,11 +1,12 @@
 import type { Command } from "commander";
-import { addDataOption, wholeNumber } from "./options";
+import { wholeNumber } from "./options";
+import { addStoreOptions } from "./store-options";
 
 export function pinCommand(program: Command): void {
   const command = program
     .command("pin")
     .description("make a one-turn test of the moment at which a trial failed");
-  addDataOption(command)
+  addStoreOptions(command)
     .argument("<trial>", "a failed trial's id")
     .option(
       "--turn <n>",
@@ -17,10 +18,7 @@ export function pinCommand(program: Command): void {
       "--out <path>",
       "a YAML file or a folder, or - for standard output (default: pinned/ beside the suite)",
     )
-    .option(
-      "--keep-personal-data",
-      "keep e-mail addresses, phone and card numbers of a recorded conversation",
-    )
+    .option("--keep-personal-data", "leave names, addresses, numbers and other personal data as they are")
     .action(async (trial, flags) => {
       const { pin } = await import("../results/pin");
       await pin(trial, flags);

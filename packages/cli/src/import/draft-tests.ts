@@ -1,18 +1,15 @@
-import pMap from "p-map";
 import type { ModelSettings } from "#core/agents/model-settings";
 import { modelFor } from "#core/tests/compile/reader";
 import { counted } from "#core/text/wording";
-import { withDraft } from "#formats/made-tests/draft";
 import type { MadeTest } from "#formats/made-tests/make-test";
 import { unwrittenField } from "#formats/made-tests/write-yaml";
+import { draftTests } from "#service/made-tests/draft-tests";
 import { Problems, Refusal } from "#service/refusal";
 import { createHost, variable } from "../run/host";
 import { reviewSuite } from "../run/plan-suite";
 import type { Secrets } from "../run/secrets";
 import { findSuite } from "../suite/find-suite";
 
-/** Few enough that a bad key costs only a few calls. */
-const AT_ONCE = 8;
 const PATIENCE_MS = 3 * 60_000;
 
 /** The judge of the suite in or above the working directory. `named` takes the place of its model. */
@@ -35,8 +32,11 @@ async function draftingModel(
   return { model: hasServer ? model : undefined, secrets };
 }
 
-/** Has a model write what the tests lack. One that it fails on is kept as it was, so that nothing is lost. */
-export async function draftTests(tests: MadeTest[], named: string | undefined, say: (line: string) => void) {
+export async function draftWithSuiteJudge(
+  tests: MadeTest[],
+  named: string | undefined,
+  say: (line: string) => void,
+) {
   const wanting = tests.filter(({ test }) => unwrittenField(test)).length;
   const { model, secrets } = wanting > 0 ? await draftingModel(named) : {};
   if (!model || !secrets) return tests;
@@ -44,21 +44,11 @@ export async function draftTests(tests: MadeTest[], named: string | undefined, s
   const { createEngine } = await import("#engine/create-engine");
   const engine = createEngine(createHost({ secrets, directory: "." }));
   const { signal } = new AbortController();
-  const faults = new Set<string>();
-  let isHopeless = false;
-
-  const draftOne = async (made: MadeTest): Promise<MadeTest> => {
-    if (!made.moment || !unwrittenField(made.test) || isHopeless) return made;
-    const outcome = await engine.draftTest({ model, moment: made.moment, patienceMs: PATIENCE_MS, signal });
-    if ("draft" in outcome) return withDraft(made, outcome.draft, model.model);
-    faults.add(outcome.fault);
-    isHopeless ||= outcome.fatal;
-    return made;
-  };
   try {
-    return await pMap(tests, draftOne, { concurrency: AT_ONCE });
+    const drafted = await draftTests(tests, engine.draftTest, { model, patienceMs: PATIENCE_MS, signal });
+    for (const note of drafted.notes) say(note);
+    return drafted.tests;
   } finally {
-    for (const fault of [...faults].slice(0, 3)) say(`Could not draft: ${fault}`);
     await engine.close();
   }
 }

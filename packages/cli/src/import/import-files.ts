@@ -3,15 +3,13 @@ import { expandShorthand } from "#core/tests/shorthand";
 import { suggest } from "#core/text/suggest";
 import { counted, plainText } from "#core/text/wording";
 import type { Conversation } from "#formats/call-logs/conversation";
-import { withCriteria } from "#formats/made-tests/draft";
-import { type MadeTest, makeTest, testableTurns, usualType } from "#formats/made-tests/make-test";
 import { unwrittenField } from "#formats/made-tests/write-yaml";
-import { describeReplaced, replacePersonalData } from "#formats/personal-data/personal-data";
 import { columnAdvice } from "#formats/spreadsheets/csv-columns";
+import { makeTests, type TestSource } from "#service/made-tests/make-tests";
 import { Refusal } from "#service/refusal";
 import { commandLine } from "../terminal/command-line";
 import { print } from "../terminal/print";
-import { draftTests } from "./draft-tests";
+import { draftWithSuiteJudge } from "./draft-tests";
 import { conversationLines, turnLines } from "./list-conversations";
 import { isSpreadsheet, readCsvTests } from "./read-csv";
 import { filesIn, readConversationFiles } from "./read-files";
@@ -32,15 +30,6 @@ export interface ImportFlags {
 
 /** Standard output is kept for the YAML. */
 const say = (line: string) => print([plainText(line)], process.stderr);
-
-function withoutPersonalData<Document extends object>(documents: Document[], flags: ImportFlags) {
-  if (flags.keepPersonalData) return { documents, replaced: "" };
-  const copies = documents.map(replacePersonalData);
-  return {
-    documents: copies.map(({ document }) => document),
-    replaced: describeReplaced(copies.map(({ counts }) => counts)),
-  };
-}
 
 function chosen(conversations: Conversation[], wanted: string | undefined): Conversation[] {
   if (wanted === undefined) return conversations;
@@ -68,37 +57,19 @@ function list(conversations: Conversation[], paths: string[], flags: ImportFlags
   }
 }
 
-function testsOf(conversations: Conversation[], { all, turn, type, name }: ImportFlags): MadeTest[] {
-  if (!all && conversations.length > 1) {
-    throw new Refusal(
-      `There are ${conversations.length} conversations. Pick one with --conversation ID, or pass --all.`,
-    );
-  }
-  if (!all && turn === undefined && type !== "simulation")
-    throw new Refusal("Pick a turn with --turn N, or pass --all.");
-  return conversations.flatMap((conversation) => {
-    const { turns } = conversation;
-    return (all ? testableTurns(turns, type) : [(turn ?? 1) - 1]).map((index) => {
-      const made = makeTest(conversation, { turn: index, type: type ?? usualType(turns[index]), name });
-      if ("problem" in made) throw new Refusal(made.problem);
-      return made;
-    });
-  });
-}
-
-async function deliver(made: MadeTest[], replaced: string, flags: ImportFlags): Promise<void> {
-  if (made.length === 0)
-    throw new Refusal(`No turn makes ${flags.type ? `a test of type ${flags.type}` : "a test"}.`);
+async function deliver(source: TestSource, flags: ImportFlags): Promise<void> {
+  const { all, turn, type, name, criterion: criteria, keepPersonalData } = flags;
+  const request = { turn: all ? ("all" as const) : (turn ?? 1) - 1, type, name, criteria, keepPersonalData };
+  const made = await makeTests(source, request);
   // Refused before a model is paid for drafts that could not be saved.
-  if (flags.out) freeFiles(made, flags.out);
-  const judged = made.map((one) => ({ ...one, test: withCriteria(one.test, flags.criterion ?? []) }));
-  const tests = flags.draft ? await draftTests(judged, flags.model, say) : judged;
+  if (flags.out) freeFiles(made.tests, flags.out);
+  const tests = flags.draft ? await draftWithSuiteJudge(made.tests, flags.model, say) : made.tests;
   if (flags.out) {
     const files = writeTests(tests, flags.out);
     say(`Wrote ${counted(tests.length, "test")} to ${files.length === 1 ? files[0] : flags.out}.`);
   } else process.stdout.write(yamlOf(tests));
 
-  if (replaced) say(`Replaced ${replaced}. Names and street addresses are as they were.`);
+  for (const note of made.notes) say(note);
   const unwritten = tests.filter(({ test }) => unwrittenField(test)).length;
   if (unwritten > 0) {
     say(
@@ -116,12 +87,7 @@ async function importCases(files: string[], flags: ImportFlags): Promise<void> {
       `The column "${header}" became a variable that no row uses, and checks nothing. ${columnAdvice(header)}`,
     );
   const rows = written.map(({ value }) => testSchema.parse(expandShorthand(value)));
-  const { documents, replaced } = withoutPersonalData(rows, flags);
-  await deliver(
-    documents.map((test) => ({ test, notes: [] })),
-    replaced,
-    flags,
-  );
+  await deliver({ rows }, flags);
 }
 
 export async function importFiles(paths: string[], flags: ImportFlags): Promise<void> {
@@ -132,6 +98,12 @@ export async function importFiles(paths: string[], flags: ImportFlags): Promise<
   const conversations = chosen(readConversationFiles(files), flags.conversation);
   const wantsTests = flags.all || flags.turn || flags.type || flags.out || flags.name || flags.criterion;
   if (!wantsTests) return list(conversations, paths, flags);
-  const { documents, replaced } = withoutPersonalData(conversations, flags);
-  await deliver(testsOf(documents, flags), replaced, flags);
+  if (!flags.all && conversations.length > 1) {
+    throw new Refusal(
+      `There are ${conversations.length} conversations. Pick one with --conversation ID, or pass --all.`,
+    );
+  }
+  if (!flags.all && flags.turn === undefined && flags.type !== "simulation")
+    throw new Refusal("Pick a turn with --turn N, or pass --all.");
+  await deliver({ conversations }, flags);
 }

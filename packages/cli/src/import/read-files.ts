@@ -3,6 +3,7 @@ import { parse, resolve } from "node:path";
 import { globSync } from "tinyglobby";
 import type { Conversation } from "#formats/call-logs/conversation";
 import { readConversations } from "#formats/call-logs/read-conversations";
+import { distinctNames } from "#formats/made-tests/distinct-names";
 import { Problems, Refusal } from "#service/refusal";
 import { readText } from "../documents/read-text";
 
@@ -17,16 +18,6 @@ export function filesIn(paths: string[]): string[] {
   const workbook = files.find((file) => /\.(xlsx?|ods|numbers)$/i.test(file));
   if (workbook) throw new Refusal("Save the sheet as CSV (UTF-8), and import that.", { file: workbook });
   return [...new Set(files)];
-}
-
-/** Makes names distinct, in any letter case, by counting from the second on. */
-export function distinctNames(): (name: string) => string {
-  const counts = new Map<string, number>();
-  return function distinct(name): string {
-    const count = (counts.get(name.toLowerCase()) ?? 0) + 1;
-    counts.set(name.toLowerCase(), count);
-    return count === 1 ? name : distinct(`${name}-${count}`);
-  };
 }
 
 export function readConversationFiles(files: string[]): Conversation[] {

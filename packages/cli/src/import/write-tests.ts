@@ -1,10 +1,10 @@
 import { existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { counted } from "#core/text/wording";
+import { distinctNames } from "#formats/made-tests/distinct-names";
 import type { MadeTest } from "#formats/made-tests/make-test";
 import { testAsYaml } from "#formats/made-tests/write-yaml";
 import { Refusal } from "#service/refusal";
-import { distinctNames } from "./read-files";
 
 type Writable = Pick<MadeTest, "test" | "notes">;
 

@@ -77,6 +77,10 @@ export function serverRuns(server: string): StoredRuns {
     mark: async (key, body) =>
       (await client.ask<{ mark: Mark }>("PUT", `${trialPath(key)}/mark`, { body })).mark,
     unmark: (key) => client.ask("DELETE", `${trialPath(key)}/mark`),
+    pin: (key, { keepPersonalData, ...request }) =>
+      client.ask("POST", `${trialPath(key)}/pin`, {
+        body: { ...request, keep_personal_data: keepPersonalData },
+      }),
     close: () => client.close(),
   };
 }

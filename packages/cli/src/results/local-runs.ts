@@ -26,6 +26,8 @@ export function localRuns(path: string, flags: DataFlags): StoredRuns {
     marks: () => listMarks(store),
     mark: (key, request) => markTrial(store, key, request, { now: Date.now() }),
     unmark: (key) => removeMark(store, key),
+    pin: async (key, request) =>
+      (await import("#service/made-tests/pin-trial")).pinTrial(store, key, request),
     close: () => store.close(),
   };
 }

@@ -3,15 +3,14 @@ import { dirname, join, resolve } from "node:path";
 import { oneLine } from "#core/text/wording";
 import type { MadeTest } from "#formats/made-tests/make-test";
 import { Refusal } from "#service/refusal";
-import { pinTrial } from "#service/results/pin-trial";
 import { shownPath } from "../documents/read-text";
 import { fileNameOf, writeTests, yamlOf } from "../import/write-tests";
 import { commandLine } from "../terminal/command-line";
 import { paint, print } from "../terminal/print";
-import type { DataFlags } from "./data-directory";
-import { readTrialId, withRun } from "./find-run";
+import { readTrialId } from "./stored-runs";
+import { type StoreFlags, withRuns } from "./with-runs";
 
-type PinFlags = DataFlags & { turn?: number; name?: string; out?: string; keepPersonalData?: boolean };
+type PinFlags = StoreFlags & { turn?: number; name?: string; out?: string; keepPersonalData?: boolean };
 
 /** The same failure may be pinned again, at another turn or from another trial. */
 function numbered(pinned: MadeTest, folder: string): MadeTest {
@@ -22,21 +21,25 @@ function numbered(pinned: MadeTest, folder: string): MadeTest {
   return named;
 }
 
-export async function pin(id: string, { turn, out, ...flags }: PinFlags): Promise<void> {
+export async function pin(
+  id: string,
+  { turn, name, out, keepPersonalData, ...flags }: PinFlags,
+): Promise<void> {
   const trial = readTrialId(id);
-  await withRun(trial.run, flags, async (store, run, directory) => {
-    const pinned = await pinTrial(store, trial, { ...flags, turn: turn && turn - 1 });
-    if (!pinned)
-      throw new Refusal(`${id} has no transcript: it was skipped, has not finished, or does not exist.`);
-    if ("problem" in pinned) {
-      const remedy = pinned.needsTurn
-        ? ` \`rehearse show ${id}\` numbers the turns, and --turn takes one.`
-        : "";
-      throw new Refusal(pinned.problem + remedy);
-    }
+  await withRuns(flags, async (runs) => {
+    const pinned = await runs
+      .pin(trial, { turn: turn && turn - 1, name, keepPersonalData })
+      .catch((error) => {
+        if (!(error instanceof Refusal) || error.problems[0]?.path?.at(-1) !== "turn") throw error;
+        throw new Refusal(
+          `${error.message} \`${runs.command("show", id)}\` numbers the turns, and --turn takes one.`,
+        );
+      });
     if (out === "-") return void process.stdout.write(yamlOf([pinned]));
 
-    const suite = typeof run.origin.suite === "string" ? resolve(directory, run.origin.suite) : undefined;
+    const written = runs.directory && (await runs.find(trial.run)).origin.suite;
+    const suite =
+      runs.directory && typeof written === "string" ? resolve(runs.directory, written) : undefined;
     const target = out ?? join(suite ? dirname(suite) : ".", "pinned");
     const named = out === undefined ? numbered(pinned, target) : pinned;
     const [file = ""] = writeTests([named], target);

@@ -1,9 +1,11 @@
 import { parseTrialId, type TrialKey } from "#core/runs/trial-id";
 import type { Results } from "#formats/reports/results";
+import type { PinRequest } from "#service/made-tests/pin-trial";
 import { Refusal } from "#service/refusal";
 import type { Mark, MarkedTrial, MarkRequest } from "#service/results/marks";
 import type { HistoryQuery, TestHistory } from "#service/results/test-history";
 import type { WholeTrial } from "#service/results/trials";
+import type { PinnedTest } from "#service/schemas/findings";
 import type { RunSummary } from "#service/schemas/runs";
 
 /**
@@ -26,6 +28,7 @@ export interface StoredRuns {
   marks(): AsyncIterable<MarkedTrial>;
   mark(key: TrialKey, request: MarkRequest): Promise<Mark>;
   unmark(key: TrialKey): Promise<void>;
+  pin(key: TrialKey, request: PinRequest): Promise<PinnedTest>;
   close(): void;
 }
 

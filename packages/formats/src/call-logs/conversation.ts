@@ -8,6 +8,8 @@ export interface Conversation {
   variables?: Variables;
   agentId?: string;
   environment?: string;
+  /** Arguments that hold a stand-in for personal data, which nothing in the conversation gives the agent. */
+  unheard?: string[];
 }
 
 /** Something wrong in a file. Lines count from 1. */

@@ -22,23 +22,35 @@ function mapValues(object: JsonObject, change: (value: unknown) => unknown): Jso
   return Object.fromEntries(Object.entries(object).map(([key, value]) => [key, change(value)]));
 }
 
-function isExact(value: unknown): boolean {
+/** Values that a trial cannot be expected to give, such as that one conversation's id. */
+export type Particulars = ReadonlySet<string>;
+
+const isParticular = (value: unknown, particulars: Particulars) =>
+  typeof value !== "object" && particulars.has(String(value));
+
+function isExact(value: unknown, particulars: Particulars): boolean {
+  if (isParticular(value, particulars)) return false;
   if (typeof value === "string") return !isProse(value) && variableNames(value).length === 0;
   if (typeof value === "number") return isPlainNumber(value);
-  return typeof value !== "object" || value === null || Object.values(value).every(isExact);
+  return (
+    typeof value !== "object" ||
+    value === null ||
+    Object.values(value).every((item) => isExact(item, particulars))
+  );
 }
 
-function matcherFor(value: unknown): unknown {
-  if (isExact(value)) {
+function matcherFor(value: unknown, particulars: Particulars): unknown {
+  if (isExact(value, particulars)) {
     // Compared whole, a mapping may hold keys that the tool does not declare, as real calls do.
     return [value].flat().some((item) => typeof item === "object" && item !== null)
       ? { equals: value }
       : value;
   }
-  if (typeof value === "string") return isProse(value) ? anything : literal(value);
-  if (Array.isArray(value)) return value.map(matcherFor);
+  if (typeof value === "string") return isProse(value) || particulars.has(value) ? anything : literal(value);
+  const matcher = (item: unknown) => matcherFor(item, particulars);
+  if (Array.isArray(value)) return value.map(matcher);
   const isPlainMapping = isObject(value) && !Object.keys(value).some((key) => matcherKeys.includes(key));
-  return isPlainMapping ? mapValues(value, matcherFor) : anything;
+  return isPlainMapping ? mapValues(value, matcher) : anything;
 }
 
 /** What a system tool says is the model's own wording, and ElevenLabs adds the `system__` arguments itself. */
@@ -48,17 +60,18 @@ function isIncidental(tool: string, argument: string): boolean {
   );
 }
 
-/** Values that belonged to that one conversation, such as its id. A trial has its own. */
-export type Particulars = ReadonlySet<unknown>;
-
 /** Undefined when there is nothing to compare. */
 function patternOf(call: ToolCall, particulars: Particulars): JsonObject | undefined {
   const given = Object.entries(structureIn(call.arguments) ?? {});
   const telling = given.filter(
     ([argument, value]) =>
-      !isIncidental(call.name, argument) && !particulars.has(value) && !String(value).includes(MASK),
+      !isIncidental(call.name, argument) &&
+      !isParticular(value, particulars) &&
+      !String(value).includes(MASK),
   );
-  return telling.length > 0 ? mapValues(Object.fromEntries(telling), matcherFor) : undefined;
+  return telling.length > 0
+    ? mapValues(Object.fromEntries(telling), (value) => matcherFor(value, particulars))
+    : undefined;
 }
 
 export function checkFor(call: ToolCall, particulars: Particulars = new Set()): CheckSpec {

@@ -78,15 +78,14 @@ function variablesOf({ variables = {} }: Conversation): Variables {
   );
 }
 
-function particularsOf({ id, agentId, variables = {} }: Conversation): Particulars {
+function particularsOf({ id, agentId, variables = {}, unheard = [] }: Conversation): Particulars {
   const dropped = Object.entries(variables).filter(
     ([name]) => name.startsWith("system__") && !lastingSystemVariable.test(name),
   );
   // A short id or a count could equal a real argument by chance.
   const values = [id, agentId, ...dropped.map(([, value]) => value)];
-  return new Set(
-    values.filter((value) => typeof value === "string" && /^[a-z]+_\w+$|^\w{16,}$/i.test(value)),
-  );
+  const ids = values.filter((value) => typeof value === "string" && /^[a-z]+_\w+$|^\w{16,}$/i.test(value));
+  return new Set([...ids.map(String), ...unheard]);
 }
 
 function simulationOf(rest: Turn[], particulars: Particulars): Part {
@@ -135,14 +134,18 @@ export function testableTurns(turns: Turn[], type?: TestType): number[] {
 }
 
 function expectationOf(conversation: Conversation, { type, turn }: TestRequest): Part {
-  const { turns } = conversation;
+  const { turns, unheard = [] } = conversation;
   const particulars = particularsOf(conversation);
   if (type === "simulation") return simulationOf(turns.slice(turn), particulars);
+  if (type === "llm") return { fields: { success_condition: "" } };
+  const calls = callsOf(turns[turn]);
+  const loosened = calls.filter((call) => unheard.some((value) => call.arguments.includes(value)));
   return {
-    fields:
-      type === "tool"
-        ? { checks: callsOf(turns[turn]).map((call) => checkFor(call, particulars)) }
-        : { success_condition: "" },
+    fields: { checks: calls.map((call) => checkFor(call, particulars)) },
+    notes: loosened.map(
+      ({ name }) =>
+        `${name} got personal data that the agent is not given here, so the check leaves it open.`,
+    ),
   };
 }
 

@@ -29,13 +29,14 @@ interface Miss {
 
 type Expectation = Pick<Test, "type" | "checks" | "success_condition" | "failure_examples">;
 
-/** A test's own `checks` are graded last, in their order. */
 function missesOf({ test, transcript }: FailedTrial): Miss[] {
   const specs = test.checks ?? [];
+  const byId = new Map(specs.map((spec, index) => [`checks.${index}`, spec]));
+  // Where results have no ids, a test's own `checks` are the last, in their order.
   const offset = transcript.checks.length - specs.length;
   const replies = transcript.turns.filter(({ role, text }) => role === "agent" && text !== "").length;
   const misses = transcript.checks.map((result, index) => {
-    const spec = specs[index - offset];
+    const spec = result.id === undefined ? specs[index - offset] : byId.get(result.id);
     // Words that were never said could have belonged in any of several replies.
     return { result: spec && "says" in spec && replies > 1 ? { ...result, turn: undefined } : result, spec };
   });
@@ -61,7 +62,9 @@ function candidatesFor({ spec, result }: Miss, turn: AgentTurn): CheckSpec[] {
     "called" in spec
       ? [{ called: spec.called, with: spec.with, only: spec.only }]
       : spec.calls.map(({ name, ...pattern }) => ({ called: name, ...pattern }));
-  const culprits = (turn.calls ?? []).filter(({ name }) => result.cause?.title.includes(name));
+  const culprits = (turn.calls ?? []).filter(({ name }) =>
+    result.cause?.signature.startsWith(`call:${name}:`),
+  );
   const forbidden = culprits.map((call) => {
     const asMade = checkFor(call);
     const isWantedToo = wanted.some(({ called }) => called === call.name);

@@ -1,0 +1,127 @@
+import type { Test, TestType } from "#core/tests/schema";
+import { clip, counted } from "#core/text/wording";
+import type { Conversation } from "#formats/call-logs/conversation";
+import { distinctNames } from "#formats/made-tests/distinct-names";
+import { withCriteria } from "#formats/made-tests/draft";
+import { type MadeTest, makeTest, testableTurns, usualType } from "#formats/made-tests/make-test";
+import { type FailedTrial, pinFailure } from "#formats/made-tests/pin";
+import type { Replaced } from "#formats/personal-data/personal-data";
+import { invalid, invalidField, Refusal } from "../refusal";
+
+export type TestSource = { conversations: Conversation[] } | { rows: Test[] } | { trial: FailedTrial };
+
+export interface MakeRequest {
+  /** An index into the turns, or every turn that makes a test. By default the first, or where a trial failed. */
+  turn?: number | "all";
+  type?: TestType;
+  name?: string;
+  criteria?: string[];
+  keepPersonalData?: boolean;
+}
+
+/** What comes first in a document counts as given to the agent before what follows. */
+type Replace = <Document>(
+  document: Document,
+  checks?: unknown,
+) => Pick<Replaced<Document>, "document" | "unheard" | "replaceIn">;
+
+const keepAll: Replace = (document) => ({ document, unheard: [], replaceIn: (text) => text });
+
+function fromConversations(
+  conversations: Conversation[],
+  request: MakeRequest,
+  replace: Replace,
+): MadeTest[] {
+  const { turn = 0, type } = request;
+  // Ids that were different people's names or numbers may get the same stand-in.
+  const distinct = distinctNames();
+  return conversations.flatMap(({ variables, turns, id, ...rest }) => {
+    const { document, unheard, replaceIn } = replace({ variables, turns, id });
+    const conversation = { ...rest, ...document, id: distinct(document.id), unheard };
+    const name = request.name && replaceIn(request.name);
+    const criteria = request.criteria?.map(replaceIn) ?? [];
+    return (turn === "all" ? testableTurns(turns, type) : [turn]).map((index) => {
+      const made = makeTest(conversation, { turn: index, type: type ?? usualType(turns[index]), name });
+      if ("problem" in made) throw invalidField("turn", made.problem);
+      return { ...made, test: withCriteria(made.test, criteria) };
+    });
+  });
+}
+
+function fromRows(rows: Test[], replace: Replace): MadeTest[] {
+  const distinct = distinctNames();
+  return rows.map(({ dynamic_variables, chat_history, name, ...checks }) => {
+    // A name that is the message cut short may end in half of a value.
+    const message = chat_history?.at(-1)?.message ?? "";
+    const isCut = name.endsWith("…") && clip(message, 1000).startsWith(name.slice(0, -1));
+    const { document } = replace(
+      { dynamic_variables, chat_history, name: isCut ? message : name, ...checks },
+      checks,
+    );
+    const renamed = isCut ? clip(document.name, 80) : document.name;
+    return { test: { ...document, name: renamed === name ? name : distinct(renamed) }, notes: [] };
+  });
+}
+
+function fromTrial(trial: FailedTrial, request: MakeRequest, replace: Replace): MadeTest {
+  const { name, dynamic_variables, checks, success_condition, success_conditions } = trial.test;
+  const { history, turns, checks: results } = trial.transcript;
+  const { document, replaceIn } = replace(
+    { dynamic_variables, history, turns, results, test: { name, checks } },
+    { checks, success_condition, success_conditions },
+  );
+  const test = { ...trial.test, ...document.test, dynamic_variables: document.dynamic_variables };
+  const transcript = {
+    ...trial.transcript,
+    history: document.history,
+    turns: document.turns,
+    checks: document.results,
+  };
+  const turn = request.turn === "all" ? undefined : request.turn;
+  // Stand-ins come first, so that the pinned check is seen to fail on what the test will hold.
+  const pinned = pinFailure({ ...trial, test, transcript }, turn);
+  if (!("problem" in pinned))
+    return request.name ? { ...pinned, test: { ...pinned.test, name: replaceIn(request.name) } } : pinned;
+  if ("problem" in pinFailure(trial, turn))
+    throw invalid([{ path: pinned.needsTurn ? ["turn"] : [], message: pinned.problem }]);
+  throw new Refusal(
+    "The check no longer fails once personal data is replaced. Write the value in it plainly, or keep personal data.",
+  );
+}
+
+function testsFrom(source: TestSource, request: MakeRequest, replace: Replace): [MadeTest, ...MadeTest[]] {
+  if ("trial" in source) return [fromTrial(source.trial, request, replace)];
+  const [first, ...others] =
+    "rows" in source
+      ? fromRows(source.rows, replace)
+      : fromConversations(source.conversations, request, replace);
+  if (!first)
+    throw new Refusal(`No turn makes ${request.type ? `a test of type ${request.type}` : "a test"}.`);
+  return [first, ...others];
+}
+
+/**
+ * Every test that is made from something that happened is made here, so none keeps personal data unless that was
+ * asked for. `notes` are about them all.
+ */
+export async function makeTests(
+  source: TestSource,
+  request: MakeRequest,
+): Promise<{ tests: [MadeTest, ...MadeTest[]]; notes: string[] }> {
+  if (request.keepPersonalData) return { tests: testsFrom(source, request, keepAll), notes: [] };
+  const { describeReplaced, replacePersonalData } = await import("#formats/personal-data/personal-data");
+  const tallies: Replaced<unknown>["counts"][] = [];
+  let kept = 0;
+  const tests = testsFrom(source, request, (document, checks) => {
+    const replaced = replacePersonalData(document, checks);
+    tallies.push(replaced.counts);
+    kept += replaced.kept;
+    return replaced;
+  });
+  const replaced = describeReplaced(tallies);
+  const notes = [
+    replaced ? `Replaced ${replaced} with stand-ins. What nothing marks as personal is as it was.` : "",
+    kept > 0 ? `Kept ${counted(kept, "value")} that a check names and the agent is not given.` : "",
+  ];
+  return { tests, notes: notes.filter(Boolean) };
+}
