@@ -2,9 +2,9 @@ import * as z from "zod";
 import { extractSecrets } from "#core/secrets/extract-secrets";
 import { testSchema, testTypeSchema } from "#core/tests/schema";
 import { testAsYaml } from "#formats/made-tests/write-yaml";
+import { findConversation } from "#service/conversations/conversations";
 import { proposeTest } from "#service/made-tests/draft-tests";
 import { route } from "../route";
-import { findConversation } from "./conversations";
 
 const draftRequestSchema = z.strictObject({
   turn: z.int().min(0).default(0).describe("An index into the conversation's `turns`"),
