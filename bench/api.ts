@@ -27,7 +27,7 @@ async function readWhole(call: Call, path: string): Promise<void> {
   }
 }
 
-async function fill({ call, finish }: ServerProcess) {
+async function fillLibrary(call: Call) {
   const folders = await pMap(upTo(FOLDERS), (index) =>
     call(`${LIBRARY}/folders`, { name: `Folder ${index}` }),
   );
@@ -42,6 +42,11 @@ async function fill({ call, finish }: ServerProcess) {
     });
   const tests = await pMap(upTo(TESTS), addTest, { concurrency: 16 });
   const { agent_id } = await call("/v1/convai/agents/create", { agent: { type: "openai", model: "agent" } });
+  return { folders, tests, agent_id };
+}
+
+async function fill({ call, finish }: ServerProcess) {
+  const { folders, tests, agent_id } = await fillLibrary(call);
   const start = (test_id: string | undefined, repeat_count: number, query = "?summary_only=true") =>
     call(`/v1/convai/agents/${agent_id}/run-tests${query}`, { tests: [{ test_id }], repeat_count });
   const runs = await pMap(upTo(RUNS), (index) => start(tests[index]?.id, 1), { concurrency: 16 });
@@ -111,3 +116,26 @@ async function measureApi(server: ServerProcess): Promise<Row[]> {
 
 /** The built server over HTTP, with 5,000 tests and 1,000 past runs. The model is instant, so a run keeps it busy. */
 export const apiLatency = () => withModel({}, ({ environment }) => withServer(environment, measureApi));
+
+async function measureBulkChanges({ call }: ServerProcess): Promise<Row[]> {
+  const { folders, tests, agent_id } = await fillLibrary(call);
+  const entity_ids = tests.map(({ id }) => id);
+  const requests: [string, string, object][] = [
+    ["Moving", `${LIBRARY}/bulk-move`, { entity_ids, move_to: folders[0]?.id }],
+    ["Tagging", "/v1/tests/bulk-tag", { entity_ids, add: ["smoke"] }],
+    ["Attaching", `/v1/agents/${agent_id}/attached-tests`, { add: entity_ids }],
+    ["Reading", "/v1/tests/bulk-read?page_size=10000", { entity_ids }],
+    ["Finding the dependents of", "/v1/dependents", { type: "test", ids: entity_ids }],
+    ["Copying", "/v1/tests/bulk-copy", { entity_ids }],
+    ["Deleting", "/v1/tests/bulk-delete", { entity_ids }],
+  ];
+  const rows: Row[] = [];
+  for (const [name, path, body] of requests) {
+    rows.push(within(`${name} 5,000 tests`, (await timed(() => call(path, body))).ms, 3));
+  }
+  return rows;
+}
+
+/** Each is one request to the built server. */
+export const bulkChanges = () =>
+  withModel({}, ({ environment }) => withServer(environment, measureBulkChanges));

@@ -1,5 +1,5 @@
 import { cpus } from "node:os";
-import { apiLatency } from "./api";
+import { apiLatency, bulkChanges } from "./api";
 import { awsCosts } from "./aws";
 import { commandGrowth, routeGrowth } from "./commands";
 import { dashboard } from "./dashboard";
@@ -15,6 +15,7 @@ const sections: Record<string, () => Promise<Row[]>> = {
   faults: faultyModel,
   simulation,
   api: apiLatency,
+  bulk: bulkChanges,
   dashboard,
   aws: awsCosts,
   commands: commandGrowth,
