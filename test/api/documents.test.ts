@@ -30,9 +30,7 @@ test("bad input is refused in words that name the field or the limit, and stores
   const server = await startServer();
   const create = (body: unknown) => refusalOf(server.request(`POST ${TESTS}/create`, body));
   expect(await create({})).toMatch(/^422 name is missing/);
-  expect(await create({ name: "a", success_examples: ["yes"] })).toMatch(
-    /^422 success_examples\[0\] must be/,
-  );
+  expect(await create({ name: "a", success_examples: [[]] })).toMatch(/^422 success_examples\[0\] must be/);
   expect(await create("{name:")).toMatch(/^422 The body is not JSON/);
   expect(await create([])).toMatch(/^422 .*must be a mapping/);
   expect(await create({ name: "a", later: nested(100) })).toMatch(/^422 .*limit of 100 levels/);

@@ -1,6 +1,10 @@
+import { join } from "node:path";
 import { expect, test } from "vitest";
+import { testSchema } from "#core/tests/schema";
+import { library } from "#service/documents/library";
 import { invocationSchema } from "#service/schemas/invocations";
 import { runPageSchema, type TrialPage, trialDetailSchema } from "#service/schemas/runs";
+import { embeddedBackend } from "#test/embedded-backend";
 import { planOf } from "#test/scripted-engine";
 import type { Server } from "#test/server";
 import { refusal } from "#test/stand-in-model";
@@ -67,7 +71,17 @@ test("a stored test whose check would be lost errors before the agent is asked",
     { sucess_condition: "Refuses." },
     { checks: [{ never_says: "/help/i" }] },
   ];
-  for (const [index, slip] of slips.entries()) await addTest(server, helpful(`slip ${index}`, slip));
+  // The API refuses to store a slip, which an earlier release did not.
+  const stored = library({ ...embeddedBackend(join(server.space.directory, ".rehearse")), now: Date.now });
+  for (const [index, slip] of slips.entries()) {
+    const name = `slip ${index}`;
+    const document = { ...testSchema.parse(helpful(name)), ...slip };
+    await stored.edit(
+      `test_${index}`,
+      () => document,
+      (filed) => [{ ...filed, name, type: "llm" }],
+    );
+  }
   expect(await runToEnd(server, await addAgent(server))).toMatchObject({ outcomes: ["e", "e", "e"] });
   expect(model.requests).toEqual([]);
 });
@@ -167,7 +181,7 @@ test("a bad agent or request is refused before any run starts", async () => {
   expect(await start(agent, { tests: undefined })).toMatch(/^422 .*none attached/);
   expect(await start(agent, { agent_override: { modle: "m" } })).toMatch(/^422 agent_override.modle/);
   expect(await start(agent, { repeat_count: "auto", stopping: { max_repeat: 3 } })).toMatch(/^422 stopping/);
-  expect(await start(agent, { gate: "regression" })).toMatch(/^422 .*needs a baseline/);
+  expect(await start(agent, { gate: "regression" })).toMatch(/^422 .*needs baseline/);
   const empty = await server.json(`POST ${TESTS}/folders`, { name: "empty" });
   expect(await start(agent, { tests: [{ test_id: empty.id }] })).toMatch(/^422 .*at least one test/);
   expect((await server.json(`GET ${INVOCATIONS}`)).results).toEqual([]);

@@ -97,6 +97,19 @@ describe("conditions", () => {
   });
 });
 
+it("stores a test that is written in a suite file's shorthand in full, and refuses a slip", async () => {
+  const send = appOn(embeddedBackend());
+  const short = { name: "a", chat_history: [{ user: "hi" }], tags: "smoke", checks: [{ says: "help" }] };
+  const { id } = (await send(`POST ${TESTS}/create`, short)).body;
+  const full = { chat_history: [{ role: "user", message: "hi", time_in_call_secs: 0 }], tags: ["smoke"] };
+  expect((await send(`GET ${TESTS}/${id}`)).body).toMatchObject(full);
+  expect((await send(`PUT ${TESTS}/b`, short)).body).toMatchObject(full);
+  expect(await send(`PUT ${TESTS}/b`, { ...short, success_conditon: "Helps." })).toMatchObject({
+    status: 422,
+    body: { detail: [{ loc: ["body", "success_conditon"] }] },
+  });
+});
+
 it("makes a version of an unchanged agent only for a new note", async () => {
   const send = appOn(embeddedBackend());
   const save = async (version_description?: string) =>

@@ -19,6 +19,8 @@ interface Declaration<Query, Body, Answer> {
   query?: Query;
   /** Without it the body is left unread, for a handler that needs the bytes. */
   body?: Body;
+  /** Writes out the other forms in which a body may be sent, before `body` parses it. */
+  accept?(sent: unknown): unknown;
   /** For a document that is stored, and must come back whole. */
   keepsUnknownKeys?: boolean;
   /** Without it the answer is 204, or whatever `Response` the handler makes. */
@@ -96,13 +98,14 @@ export function route<
     access,
     async respond(context, http) {
       const sent = body && (await readJson(http.req));
-      const parsed = body && parseOrRefuse(body, sent);
+      const whole = declaration.accept ? declaration.accept(sent) : sent;
+      const parsed = body && parseOrRefuse(body, whole);
       const call = {
         context,
         http,
         params: http.req.param(),
         query: parseOrRefuse(query, readQuery(http.req, query), "query"),
-        body: declaration.keepsUnknownKeys ? withUnknownKeys(parsed, sent) : parsed,
+        body: declaration.keepsUnknownKeys ? withUnknownKeys(parsed, whole) : parsed,
         expected: access === "write" ? expectedBy(http.req, isConditional(declaration)) : undefined,
         idempotency: declaration.creates ? idempotencyOf(http, sent) : undefined,
       };

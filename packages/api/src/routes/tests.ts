@@ -17,6 +17,7 @@ import {
   testQuerySchema,
 } from "#service/documents/list-tests";
 import { pageFields, pagingFields } from "#service/paging";
+import { acceptTest } from "#service/planning/read-tests";
 import { dependentsSchema } from "#service/schemas/dependents";
 import { idSchema, tagsSchema } from "#service/schemas/shared";
 import {
@@ -29,7 +30,7 @@ import {
 } from "#service/schemas/tests";
 import { route } from "../route";
 
-const writing = { body: testBodySchema, keepsUnknownKeys: true, etag: true };
+const writing = { body: testBodySchema, accept: acceptTest, keepsUnknownKeys: true, etag: true };
 const idsSchema = z.array(idSchema).max(MAX_SELECTED);
 /** A misspelt `etags` would turn its guard off. */
 const strictSelection = z.strictObject(selectionSchema.shape);
