@@ -58,6 +58,7 @@ it.each([
   ["message,criterion\nHi,", 2, "neither a criterion nor an expected tool"],
   ["message,criterion,variables\nHi,Greets.,gold", 2, "name=value"],
   ["message,never says\nHi,4.11111E+15", 2, "Format the column as text"],
+  ["message,never says\nHi,46085", 2, 'write ["46085"]'],
   ["message,never says\nHi,4-Mar", 2, "Format the column as text"],
   ["message,says,Pass\nHi,Hello,It offers a refund", 2, 'name it "criterion"'],
   ["message,criterion\n", 1, "no case"],

@@ -106,8 +106,10 @@ function phrasesIn(cell: string, divider?: RegExp): string[] {
 }
 
 const month = "(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)";
-/** What a spreadsheet makes of a long number, and of a code such as 3-4. What was typed cannot be told from it. */
-const rewritten = new RegExp(String.raw`^(?:\d(?:[.,]\d+)?E\+\d\d|\d\d?-${month}|${month}-\d\d)$`);
+/** What a spreadsheet makes of a long number, of a code such as 3-4, and of a date from 2020 to 2036 that lost its format. */
+const rewritten = new RegExp(
+  String.raw`^(?:\d(?:[.,]\d+)?E\+\d\d|\d\d?-${month}|${month}-\d\d|4[4-9]\d{3})$`,
+);
 const outcomeMark =
   /^(|y|n|yes|no|ok|true|false|pass(ed)?|fail(ed)?|tbd|[01x?]|\P{L})\p{Variation_Selector}?$/iu;
 
