@@ -6,8 +6,8 @@ import { isObject } from "#core/data/json";
 import type { Setup } from "#core/runs/plan";
 import { readTest } from "#core/tests/compile/read-test";
 import { repeatSchema } from "#core/tests/schema";
-import { suggest } from "#core/text/suggest";
-import { counted, fold } from "#core/text/wording";
+import { bareName, suggest } from "#core/text/suggest";
+import { counted } from "#core/text/wording";
 import { readOpenAiRecord } from "#formats/call-logs/read-messages";
 import type { Forbidden } from "#formats/unread/forbidden";
 import { forbiddenBy } from "#formats/unread/forbidden";
@@ -108,10 +108,9 @@ function recordingsOf(
 /** A recording whose name is only typed differently would be left out, and it may be the one that fails. */
 function refuseMisspelt(unused: Recording[], tests: ReadTest[]): void {
   if (unused.length === 0) return;
-  const plain = (name: string) => fold(name).replace(/[ _-]+/g, " ");
-  const meant = new Map(tests.map(({ test }) => [plain(test.name), test.name]));
+  const meant = new Map(tests.map(({ test }) => [bareName(test.name), test.name]));
   const found = unused.flatMap(({ test, record }) => {
-    const name = meant.get(plain(test));
+    const name = meant.get(bareName(test));
     return name
       ? [{ message: `No test is named "${test}". Did you mean "${name}"?`, position: record.positionOf([]) }]
       : [];

@@ -1,6 +1,7 @@
-import { foldCase, withoutMarkup } from "#core/checks/match/heard-text";
+import { withoutMarkup } from "#core/checks/match/heard-text";
 import type { Turn } from "#core/conversations/conversation";
 import { isObject, type JsonObject } from "#core/data/json";
+import { foldCase } from "#core/text/normalize";
 import { isReasoning } from "./names";
 
 export type Speaker = "user" | "agent" | "tool" | "system";

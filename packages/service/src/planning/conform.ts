@@ -1,4 +1,3 @@
-import { distance } from "fastest-levenshtein";
 import * as z from "zod";
 import { argumentsSchema } from "#core/checks/schema";
 import { explainIssues, explainUnknownKey } from "#core/data/explain-issues";
@@ -74,9 +73,10 @@ export function conform(schema: Schema, written: Written, { isWire = false } = {
     const known = knownKeys(form);
     const absent = known.filter((key) => !(key in object));
     const entries = Object.entries(object).map(([key, value]) => {
-      const meant = known.includes(key) || (isWire && value === null) ? undefined : nearestName(key, absent);
       // Where other keys are allowed, only a slip of the finger is taken for a misspelling.
-      if (!meant || (!dropsUnknownKeys(form) && distance(key, meant) > 2)) return [key, value];
+      const mostEdits = dropsUnknownKeys(form) ? undefined : 2;
+      const meant = known.includes(key) ? undefined : nearestName(key, absent, mostEdits);
+      if (!meant) return [key, value];
       misspelt.push({ path: [...path, key], message: explainUnknownKey(key, [meant]) });
       return [meant, value];
     });

@@ -2,8 +2,6 @@ import { decodeHTMLStrict } from "entities/decode";
 import { foldCase, plainTypography } from "../../text/normalize";
 import { lookAlikeOf } from "./look-alikes.cjs";
 
-export { foldCase, plainTypography };
-
 // Replies are untrusted and may be huge, so no pattern here looks past the next character that could start it again.
 
 const tagsNamed = (names: string) => new RegExp(`</?(?:${names})(?:\\s[^<>]*)?/?>`, "gi");
