@@ -1,7 +1,6 @@
 import type { ToolCall, ToolResult, Turn } from "./schema";
 
 export type { AgentTurn, Ending, ToolCall, ToolResult, Turn, UserTurn } from "./schema";
-export { turnSchema } from "./schema";
 
 /** The wait for each answer, with the index of its first turn: the sum of the replies between two user messages. */
 export function timedAnswers(turns: Turn[]): { turn: number; ms: number }[] {

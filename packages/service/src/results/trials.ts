@@ -2,7 +2,7 @@ import { pMapIterable } from "p-map";
 import * as z from "zod";
 import { allOutcomes, statusAt } from "#core/results/outcomes";
 import type { TrialSummary } from "#core/results/report";
-import { trialStatusSchema } from "#core/results/trial";
+import { trialStatusSchema } from "#core/results/trial-schema";
 import type { PlannedTest } from "#core/runs/plan";
 import { type TrialKey, trialId } from "#core/runs/trial-id";
 import { typeOfTest } from "#core/tests/schema";

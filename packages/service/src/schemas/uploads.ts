@@ -2,7 +2,7 @@ import * as z from "zod";
 import { modelSettingsSchema } from "#core/agents/model-settings";
 import { agentSchema } from "#core/agents/schema";
 import { comparableSchema } from "#core/comparisons/comparable";
-import { turnSchema } from "#core/conversations/conversation";
+import { turnSchema } from "#core/conversations/schema";
 import { storedOptionsSchema } from "#core/runs/options";
 import { stoppingRuleSchema } from "#core/runs/stopping";
 import { passRateSchema, repeatSchema, testSchema } from "#core/tests/schema";
