@@ -1,8 +1,9 @@
-import { copyFile, readdir, readFile, rm, writeFile } from "node:fs/promises";
+import { readdir, rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { build, type Plugin } from "esbuild";
 import { suiteJsonSchema } from "#cli/suite/json-schema";
 import manifest from "../package.json";
+import { emitTypes } from "./emit-types";
 import { gatherLicences } from "./gather-licences";
 import { refreshWeb, webOutputs } from "./refresh-web";
 
@@ -47,9 +48,7 @@ const { metafile } = await build({
   logLevel: "warning",
 });
 
-const types = await readFile("packages/cli/src/library/public.ts", "utf8");
-await writeFile("dist/index.d.ts", types.replaceAll("#engine/agents/agent-function", "./agent-function.js"));
-await copyFile("packages/engine/src/agents/agent-function.ts", "dist/agent-function.d.ts");
+await emitTypes("dist");
 await writeFile(
   "dist/THIRD-PARTY-LICENSES.txt",
   await gatherLicences([...Object.keys(metafile.inputs), ...webSources]),

@@ -1,3 +1,4 @@
+import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { expect, it } from "vitest";
@@ -57,4 +58,64 @@ it("stops when its signal is aborted", async () => {
     agent: () => new Promise(() => stop.abort(new Error("Enough."))),
   }))(new AbortController())`);
   expect(result).toEqual({ error: "Enough." });
+});
+
+it("gives transcripts when asked, and is plain data otherwise", async () => {
+  const suite = JSON.stringify({ tests: [helpTest("greets"), helpTest("parts")] });
+  const seen = await evaluate(`(async () => {
+    const agent = ({ message }) => (message.includes("greets") ? "I can help." : "No.");
+    const result = await run({ suite: ${suite}, agent, repeat: 2 });
+    const answers = async (trials) => {
+      const all = [];
+      for await (const { trial, transcript } of result.transcripts(trials))
+        all.push(trial.test + ": " + transcript.turns.at(-1).text);
+      return all;
+    };
+    const failed = result.trials.filter(({ status }) => status === "failed");
+    const seen = {
+      all: await answers(),
+      failed: await answers(failed),
+      one: await result.transcript(failed[0].id),
+      stranger: await result.transcript("run_other-0-0").catch(({ message }) => message),
+      cloned: Object.keys(structuredClone(result)),
+    };
+    (await import("node:fs")).rmSync(".rehearse", { recursive: true });
+    return { ...seen, gone: await result.transcript(failed[0].id).catch(({ message }) => message) };
+  })()`);
+  expect(seen).toMatchObject({
+    all: ["greets: I can help.", "greets: I can help.", "parts: No.", "parts: No."],
+    failed: ["parts: No.", "parts: No."],
+    one: { status: "failed", checks: [{ id: "checks.0", status: "failed" }] },
+    stranger: expect.stringContaining('"run_other-0-0" is not the id of a trial of run_'),
+    gone: expect.stringContaining("which is gone"),
+  });
+  expect(seen.cloned).toContain("trials");
+  expect(seen.cloned).not.toContain("transcript");
+});
+
+it("has types that need no other package, and that catch a slip", async () => {
+  const dist = join(repository, "dist");
+  const shipped = readdirSync(dist).filter((name) => name.endsWith(".d.ts"));
+  const { directory } = workspace({
+    ...Object.fromEntries(shipped.map((name) => [name, readFileSync(join(dist, name))])),
+    "use.ts": `
+      import { type AgentFunction, type Counts, type RunOptions, run, type TestResult, type TrialResult,
+        type TrialStatus, type Verdict } from "./index.js";
+      const agent: AgentFunction = ({ message }) => message;
+      const options: RunOptions = { agent, repeat: "auto", gate: "regression", tag: ["smoke"], toolCalls: "hidden" };
+      const result = await run(options);
+      const held: [Verdict, Counts, TestResult[], TrialResult[], TrialStatus, [number, number] | null] =
+        [result.verdict, result.totals, result.tests, result.trials, result.trials[0].status, result.tests[0].interval];
+      const turn = (await result.transcript(result.tests[0].clusters[0].trial_ids[0]))?.turns[0];
+      const tool: string | undefined = turn?.role === "agent" ? turn.calls?.[0].name : undefined;
+      // @ts-expect-error
+      await run({ repaet: 2 });
+      // @ts-expect-error
+      result.comparison?.verdict === "worse";
+      // @ts-expect-error
+      turn?.calls;`,
+  });
+  const tsc = join(repository, "node_modules/typescript/bin/tsc");
+  const { code, stdout } = await startNode([tsc, "--noEmit", "--strict", "use.ts"], directory).exit;
+  expect([code, stdout]).toEqual([0, ""]);
 });
