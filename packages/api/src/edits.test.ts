@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import { describe, expect, it, onTestFinished, vi } from "vitest";
 import type { Ports } from "#pipeline/ports";
 import { appOn } from "#test/app-in-process";
@@ -140,6 +141,21 @@ describe("an idempotency key", () => {
     expect(await create()).toMatchObject({ status: 409, body: { detail: { status: "document_deleted" } } });
     vi.setSystemTime(Date.now() + 0.2 * 86_400_000);
     expect((await create()).status).toBe(200);
+  });
+
+  it.each([
+    [TESTS, aTest, "id"],
+    [AGENTS, anAgent, "agent_id"],
+  ])("gives a late repeat at %s no ETag with which to overwrite an edit", async (home, named, field) => {
+    const send = appOn(embeddedBackend());
+    const create = () => send(`POST ${home}/create`, named("a"), once);
+    const first = await create();
+    const path = `${home}/${first.body[field]}`;
+    await sleep(2);
+    await send(`PUT ${path}`, named("edited"));
+    const repeat = await create();
+    expect(repeat.body).toEqual(first.body);
+    expect((await send(`PUT ${path}`, named("mine"), ifMatch(repeat.etag))).status).toBe(412);
   });
 
   it.each([1, 2, 3, 4, 5])("makes one test when the server dies after write %i", async (last) => {

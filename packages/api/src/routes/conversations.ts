@@ -13,8 +13,6 @@ import { pageFields } from "#service/paging";
 import { invalid } from "#service/refusal";
 import { route } from "../route";
 
-export { findConversation } from "#service/conversations/conversations";
-
 export const conversationRoutes = [
   route(
     "POST /v1/conversations",

@@ -5,7 +5,6 @@ import {
   assignedSchema,
   createHook,
   deleteHook,
-  type HookView,
   hookSchema,
   renewHookSecret,
   replaceRule,
@@ -15,8 +14,6 @@ import { hookRuleSchema, hooks } from "#service/hooks/hook";
 import { newSecretSchema } from "#service/hooks/signing-secret";
 import { dependentsSchema } from "#service/schemas/dependents";
 import { route } from "../route";
-
-export type { HookView };
 
 const one = { response: hookSchema, etag: true };
 const withSecret = { response: hookSchema.extend({ secret: z.string() }), etag: true };

@@ -4,7 +4,6 @@ import {
   newSubscriptionSchema,
   patchSubscription,
   renewSubscriptionSecret,
-  type SubscriptionView,
   subscriptionPatchSchema,
   subscriptionSchema,
   viewSubscription,
@@ -12,8 +11,6 @@ import {
 import { newSecretSchema } from "#service/hooks/signing-secret";
 import { subscriptions } from "#service/notify/subscriptions";
 import { route } from "../route";
-
-export type { SubscriptionView };
 
 const one = { response: subscriptionSchema, etag: true };
 const withSecret = { response: subscriptionSchema.extend({ secret: z.string() }), etag: true };

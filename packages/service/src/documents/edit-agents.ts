@@ -50,12 +50,13 @@ export const patchAgent = (context: Context, target: Target, sent: Sent) =>
   });
 
 export async function createAgent(context: Context, written: AgentDocument, idempotency?: Idempotency) {
-  const { entry, version } = await createOnce(context, idempotency, {
+  const { entry, history, version } = await createOnce(context, idempotency, {
     prefix: "agent",
     write: (id) => writeAgent(context, id, { expected: "none", change: () => written }),
     get: (id) => loadAgent(context.services, id),
   });
-  const { id: version_id, branch } = version;
+  // A late repeat must not get the ETag of an edit that its sender has not seen.
+  const { id: version_id, branch } = history.versions[0] ?? version;
   return new Tagged(
     { agent_id: entry.id, version_id, branch_id: branch, main_branch_id: branch },
     version_id,
@@ -105,7 +106,7 @@ export async function createBranch(
   idempotency?: Idempotency,
 ) {
   const { parent_version_id: from, name, description, ...config } = written;
-  const { version } = await createOnce(context, idempotency, {
+  const { history, version } = await createOnce(context, idempotency, {
     prefix: "agtbrch",
     write: (id) =>
       writeAgent(context, agent, {
@@ -116,7 +117,8 @@ export async function createBranch(
       }),
     get: (id) => loadAgent(context.services, agent, { branch_id: id }),
   });
-  return { created_branch_id: version.branch, created_version_id: version.id };
+  const first = history.versions.find(({ branch }) => branch === version.branch) ?? version;
+  return { created_branch_id: first.branch, created_version_id: first.id };
 }
 
 export async function patchBranch(

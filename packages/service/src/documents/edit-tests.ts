@@ -27,7 +27,7 @@ import {
   typed,
   withContents,
 } from "./library";
-import { getFolder, getTest, viewFolder, viewTest } from "./list-tests";
+import { getFolder, viewFolder, viewTest } from "./list-tests";
 
 const MAX_FOLDER_DEPTH = 32;
 
@@ -100,7 +100,14 @@ export async function createTest(context: Context, written: Test, idempotency?: 
   const { value, etag } = await createOnce(context, idempotency, {
     prefix: "test",
     write: (id) => writeTest(context, id, written, "none"),
-    get: (id) => getTest(context.services, id),
+    async get(id) {
+      const found = await library(context.services).need(id);
+      const { created_at, updated_at, parent } = found.entry;
+      const { value, etag } = viewTest(found);
+      // The answer shows no content, so a late repeat must not get the ETag of an edit that its sender has not seen.
+      const isAsMade = updated_at === created_at && parent === parentNamed(written.parent_folder_id);
+      return new Tagged(value, isAsMade ? etag : "outdated");
+    },
   });
   return new Tagged({ id: value.id }, etag);
 }

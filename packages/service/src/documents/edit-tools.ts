@@ -16,7 +16,8 @@ import { getTool, tools, viewTool } from "./tools";
 export async function writeTool(
   context: Context,
   id: string,
-  written: ToolDocument,
+  // A client may send back what it got.
+  { etag: _etag, ...written }: ToolDocument & { etag?: string },
   expected?: Expected,
 ): Promise<ToolView> {
   refuseHostAccess(written);

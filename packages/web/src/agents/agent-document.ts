@@ -64,7 +64,7 @@ export const sharedToolsQuery = queryOptions({
     const pages = await requestPages("GET /v1/convai/tools", { signal });
     const tools = pages.flatMap((page) => page.tools);
     return Object.fromEntries(
-      tools.map(({ id, access_info: _access, usage_stats: _usage, ...tool }) => [id, tool]),
+      tools.map(({ id, etag: _etag, access_info: _access, usage_stats: _usage, ...tool }) => [id, tool]),
     );
   },
 });
