@@ -3,6 +3,7 @@ import { gunzipSync } from "node:zlib";
 import { Webhook } from "standardwebhooks";
 import { expect, onTestFinished, vi } from "vitest";
 import { createApp } from "#api/app";
+import { isObject } from "#core/data/json";
 import type { Services } from "#pipeline/ports";
 import { SecretStore } from "#service/secrets/secret-store";
 import { readServerSettings } from "#service/server/settings";
@@ -11,7 +12,17 @@ import { AGENT_TOKEN, ORIGIN, type Saved, SECRET_KEY } from "./scenario";
 
 export const savedFile = (name: string) => readFileSync(new URL(`format-1/${name}`, import.meta.url));
 
-export const saved: Saved = JSON.parse(gunzipSync(savedFile("answers.json.gz")).toString());
+/** The release also showed what `--resume` keeps of a command line. That was never documented, and is no longer shown. */
+function withoutCommandLine(key: string, value: unknown): unknown {
+  if (key !== "origin" || !isObject(value)) return value;
+  const { flags: _flags, reports: _reports, baseline_file: _file, ...shown } = value;
+  return shown;
+}
+
+export const saved: Saved = JSON.parse(
+  gunzipSync(savedFile("answers.json.gz")).toString(),
+  withoutCommandLine,
+);
 
 /** The project as commit d1180bb left it. */
 export function savedProject(environment: Environment = {}) {
