@@ -13,6 +13,7 @@ export interface FunctionSpec {
 const everyFunction = ["dynamodb:GetItem", "dynamodb:PutItem", "s3:GetObject", "sqs:SendMessage"];
 const writeBlobs = ["s3:PutObject", "s3:DeleteObject"];
 const wholeTable = ["dynamodb:BatchGetItem", "dynamodb:Query", "dynamodb:DeleteItem"];
+const deleteRuns = [...wholeTable, ...writeBlobs, "dynamodb:BatchWriteItem"];
 
 export const functions = {
   Api: {
@@ -21,7 +22,7 @@ export const functions = {
     timeoutSeconds: 29,
     memoryMb: 2048,
     secrets: ["ApiKey", "SecretKey", "OpenAiApiKey"],
-    actions: [...everyFunction, ...wholeTable, ...writeBlobs],
+    actions: [...everyFunction, ...deleteRuns],
   },
   Worker: {
     file: "worker",
@@ -59,7 +60,8 @@ export const functions = {
     timeoutSeconds: 900,
     memoryMb: 1024,
     secrets: [],
-    actions: [...everyFunction, ...wholeTable],
+    // It scans once, for idempotency keys that were stored with no expiry.
+    actions: [...everyFunction, ...deleteRuns, "dynamodb:Scan"],
   },
 } satisfies Record<string, FunctionSpec>;
 

@@ -29,6 +29,7 @@ const PASSED_ON = [
   "REHEARSE_ALLOW_REAL_TOOLS",
   "REHEARSE_PUBLIC_URL",
   "REHEARSE_CONCURRENCY",
+  "REHEARSE_RETENTION",
 ];
 
 export const serverVariables: Record<string, string> = Object.fromEntries(

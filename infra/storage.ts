@@ -22,7 +22,7 @@ new aws.s3.BucketServerSideEncryptionConfiguration("BlobsEncryption", {
 /** As far back as the table can be restored. */
 const RECOVERY_DAYS = 35;
 
-// Runs and their transcripts are kept for good. Only what was deleted or replaced goes.
+// Rehearse deletes runs itself, together with their records. Here only what was deleted or replaced goes.
 new aws.s3.BucketLifecycleConfiguration("BlobsLifecycle", {
   bucket: bucket.name,
   rules: [

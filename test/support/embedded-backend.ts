@@ -4,6 +4,7 @@ import { sqliteBlobs } from "#local/sqlite-blobs";
 import { SqliteFeed } from "#local/sqlite-feed";
 import { SqliteQueue } from "#local/sqlite-queue";
 import { sqliteTable } from "#local/sqlite-table";
+import { Upkeep } from "#local/upkeep";
 import type { Item } from "#pipeline/ports";
 import type { Backend, Received } from "./port-contracts";
 import { scratchDirectory } from "./scratch";
@@ -17,8 +18,10 @@ export function embeddedBackend(directory = scratchDirectory(), owner = "test"):
     queue.close();
     database.close();
   });
+  const table = sqliteTable(database, feed);
   return {
-    table: sqliteTable(database, feed),
+    table,
+    embedded: new Upkeep(database, table),
     blobs: sqliteBlobs(database),
     queue,
     async receive() {

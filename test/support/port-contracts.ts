@@ -93,6 +93,42 @@ function tableContract(open: () => Promise<Backend>): void {
     expect(await table.getMany([])).toEqual([]);
   });
 
+  it("deletes any number of items, and no others", async () => {
+    const { table } = await open();
+    const { partition } = newKey();
+    const keys = Array.from({ length: 30 }, (_, index) => ({ partition, sort: `k${index}` }));
+    for (const key of keys) await table.put({ ...key, version: 1, data: key.sort });
+    await table.deleteMany([...keys.slice(1), ...keys.slice(-1), newKey()]);
+    await table.deleteMany([]);
+    expect((await table.query({ partition, limit: 50 })).items).toMatchObject([{ data: "k0" }]);
+  });
+
+  it("finds the items that never expire, by the start of their partition", async () => {
+    const { table } = await open();
+    const { partition } = newKey();
+    await table.put({ partition: `${partition}#a`, sort: "0", version: 1, data: "lasting" });
+    await table.put({
+      partition: `${partition}#b`,
+      sort: "0",
+      version: 1,
+      data: 1,
+      expiresAt: Date.now() + 1e6,
+    });
+    await table.put({ partition: `${partition}$`, sort: "0", version: 1, data: "elsewhere" });
+    expect(await table.scanLasting(`${partition}#`)).toEqual({
+      items: [{ partition: `${partition}#a`, sort: "0", version: 1, data: "lasting" }],
+    });
+  });
+
+  it("lists blobs by their start, and deletes many", async () => {
+    const { blobs } = await open();
+    for (const key of ["runs/a/1", "runs/a/é/2", "runs/ab/1"]) await blobs.put(key, "text");
+    expect(await blobs.list("runs/a/")).toEqual(["runs/a/1", "runs/a/é/2"]);
+    await blobs.deleteMany(["runs/a/1", "runs/a/é/2", "runs/a/never there"]);
+    await blobs.deleteMany([]);
+    expect(await blobs.list("runs/")).toEqual(["runs/ab/1"]);
+  });
+
   it("pages through a partition or a prefix, both ways", async () => {
     const { table } = await open();
     const { partition } = newKey();

@@ -29,7 +29,12 @@ export function createApp(context: Context): Hono {
     const pattern = path.replace(/\{(\w+)\}/g, ":$1");
     if (access !== "public") app.on(method, pattern, requireKey(context, access));
     if (method !== "GET") app.on(method, pattern, limitBody);
-    app.on(method, pattern, (http) => respond(context, http));
+    const deletes = method === "DELETE" || path.endsWith("-delete");
+    app.on(method, pattern, async (http) => {
+      const response = await respond(context, http);
+      if (deletes) await context.services.embedded?.erase();
+      return response;
+    });
   }
   if (context.readAsset) app.get("*", serveDashboard(context.readAsset));
   app.notFound(({ req }) => {

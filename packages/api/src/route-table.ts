@@ -14,6 +14,7 @@ import { hookRoutes } from "./routes/hooks";
 import { invocationRoutes } from "./routes/invocations";
 import { judgingRoutes } from "./routes/judging";
 import { keyRoutes } from "./routes/keys";
+import { retentionRoutes } from "./routes/retention";
 import { runRoutes } from "./routes/runs";
 import { secretRoutes } from "./routes/secrets";
 import { serviceRoutes } from "./routes/service";
@@ -46,6 +47,7 @@ const table = [
   ...environmentVariableRoutes,
   ...invocationRoutes,
   ...runRoutes,
+  ...retentionRoutes,
   ...comparisonRoutes,
   ...historyRoutes,
   ...trialReviewRoutes,

@@ -1,17 +1,20 @@
 import {
   BatchGetItemCommand,
+  BatchWriteItemCommand,
   ConditionalCheckFailedException,
   DeleteItemCommand,
   type DynamoDBClient,
   GetItemCommand,
   PutItemCommand,
   QueryCommand,
+  ScanCommand,
 } from "@aws-sdk/client-dynamodb";
 import type { Condition, Item, Key, Table } from "#pipeline/ports";
 import { inBatches } from "./batches";
 import { type Attributes, attributesOf, itemOf, keyAttributes, newWriter } from "./dynamo-item";
 
 const KEYS_PER_BATCH = 100;
+const WRITES_PER_BATCH = 25;
 /** DynamoDB's limits on keys, in bytes. A caller's id can be anything, and one that cannot be stored is absent. */
 const MAX_PARTITION_BYTES = 2048;
 const MAX_SORT_BYTES = 1024;
@@ -20,6 +23,11 @@ const fits = (text: string, bytes: number) => text !== "" && Buffer.byteLength(t
 const isStorable = ({ partition, sort }: Key) =>
   fits(partition, MAX_PARTITION_BYTES) && fits(sort, MAX_SORT_BYTES);
 const nameOf = ({ partition, sort }: Key) => JSON.stringify([partition, sort]);
+
+/** A batch may not name a key twice. */
+const distinct = (keys: Key[]) => [
+  ...new Map(keys.filter(isStorable).map((key) => [nameOf(key), keyAttributes(key)])).values(),
+];
 
 function expressionOf({ version }: Condition): { test: string; values: Attributes } {
   const now = { ":now": { N: String(Date.now()) } };
@@ -50,9 +58,8 @@ export function dynamoTable(client: DynamoDBClient, TableName: string): Table {
     },
 
     async getMany(keys) {
-      const distinct = new Map(keys.filter(isStorable).map((key) => [nameOf(key), keyAttributes(key)]));
       const found = new Map<string, Item>();
-      await inBatches([...distinct.values()], KEYS_PER_BATCH, async (Keys) => {
+      await inBatches(distinct(keys), KEYS_PER_BATCH, async (Keys) => {
         const RequestItems = { [TableName]: { Keys, ConsistentRead: true } };
         const { Responses, UnprocessedKeys } = await client.send(new BatchGetItemCommand({ RequestItems }));
         for (const item of Responses?.[TableName]?.map(itemOf) ?? []) if (item) found.set(nameOf(item), item);
@@ -87,6 +94,30 @@ export function dynamoTable(client: DynamoDBClient, TableName: string): Table {
       const refusal = await refusalOf(client.send(command));
       // A repeated request that finds nothing has most likely come after its own first attempt.
       return !refusal || ((refusal.$metadata.attempts ?? 1) > 1 && !refusal.Item);
+    },
+
+    deleteMany: (keys) =>
+      inBatches(distinct(keys), WRITES_PER_BATCH, async (batch) => {
+        const RequestItems = { [TableName]: batch.map((Key) => ({ DeleteRequest: { Key } })) };
+        const { UnprocessedItems } = await client.send(new BatchWriteItemCommand({ RequestItems }));
+        return (
+          UnprocessedItems?.[TableName]?.flatMap(({ DeleteRequest }) =>
+            DeleteRequest?.Key ? [DeleteRequest.Key] : [],
+          ) ?? []
+        );
+      }),
+
+    async scanLasting(prefix, after) {
+      const command = new ScanCommand({
+        TableName,
+        FilterExpression: "begins_with(pk, :prefix) AND attribute_not_exists(expires)",
+        ExpressionAttributeValues: { ":prefix": { S: prefix } },
+        ExclusiveStartKey: after && keyAttributes(after),
+        ConsistentRead: true,
+      });
+      const { Items = [], LastEvaluatedKey: last } = await client.send(command);
+      const next = last && { partition: String(last.pk?.S), sort: String(last.sk?.S) };
+      return { items: Items.flatMap((image) => itemOf(image) ?? []), next };
     },
 
     async query({ partition, prefix = "", after = "", descending = false, limit }) {

@@ -16,6 +16,13 @@ import { STORE_FORMAT, StoreError } from "#pipeline/ports";
 
 export const DATABASE_FILE = "rehearse.db";
 
+/** Text that starts with a prefix sorts between the prefix and the prefix with this added. */
+export const HIGHEST_CHARACTER = "\u{10FFFF}";
+
+const WAIT_FOR_WRITERS = "PRAGMA busy_timeout = 60000";
+/** Our own reads take a moment. Another program's, such as a backup, is not waited for. */
+const WAIT_FOR_READERS = "PRAGMA busy_timeout = 500";
+
 const SCHEMA = `
   CREATE TABLE IF NOT EXISTS items (
     partition TEXT NOT NULL, sort TEXT NOT NULL, version INTEGER NOT NULL, data TEXT NOT NULL, expires_at INTEGER,
@@ -88,10 +95,11 @@ export class Database {
       prepareDirectory(directory);
       if (mustWrite) accessSync(directory, constants.W_OK);
       this.#connection = new Libsql(addressOf(directory));
-      this.#connection.exec("PRAGMA busy_timeout = 60000");
+      this.#connection.exec(WAIT_FOR_WRITERS);
       this.#checkFormat();
       // With a write-ahead log, NORMAL loses nothing when a process dies, and cannot be corrupted by a power cut.
       this.#connection.exec("PRAGMA synchronous = NORMAL");
+      this.#connection.exec("PRAGMA secure_delete = ON");
     } catch (error) {
       throw this.#explain(error);
     }
@@ -114,6 +122,35 @@ export class Database {
       };
       if (this.#pending.push({ apply, reject }) === 1) setImmediate(() => this.#commit());
     });
+  }
+
+  bytes(): number {
+    const size = "SELECT page_count * page_size AS bytes FROM pragma_page_count, pragma_page_size";
+    return this.prepare<{ bytes: number }>(size).all()[0]?.bytes ?? 0;
+  }
+
+  /** Builds the file anew from what it holds. It takes as long as copying it, and other writers wait. */
+  rewrite(): void {
+    try {
+      // By default the copy would be held in memory.
+      this.#connection.exec("PRAGMA temp_store = FILE; VACUUM");
+    } catch (error) {
+      throw this.#explain(error);
+    } finally {
+      this.#connection.exec("PRAGMA temp_store = DEFAULT");
+    }
+  }
+
+  /** Moves the log into the file, and empties it of its older copies of pages. False if a reader still needs those. */
+  emptyLog(): boolean {
+    this.#connection.exec(WAIT_FOR_READERS);
+    try {
+      return this.prepare<{ busy: number }>("PRAGMA wal_checkpoint(TRUNCATE)").all()[0]?.busy === 0;
+    } catch (error) {
+      throw this.#explain(error);
+    } finally {
+      this.#connection.exec(WAIT_FOR_WRITERS);
+    }
   }
 
   close(): void {

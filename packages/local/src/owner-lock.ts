@@ -1,6 +1,8 @@
 import { mkdirSync, rmSync } from "node:fs";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import Libsql from "libsql";
+
+export const lockFileOf = (directory: string, owner: string) => join(directory, "owners", owner);
 
 export interface OwnerLock {
   /** `forGood` also removes the lock's file, for an owner that has no work left. */
@@ -12,9 +14,8 @@ export interface OwnerLock {
  * on an empty file, so the system frees it when the process dies, and a reused process id cannot fool it.
  */
 export function lockOwner(directory: string, owner: string): OwnerLock | undefined {
-  const folder = join(directory, "owners");
-  mkdirSync(folder, { recursive: true });
-  const file = join(folder, owner);
+  const file = lockFileOf(directory, owner);
+  mkdirSync(dirname(file), { recursive: true });
   const connection = new Libsql(file);
   try {
     connection.exec("PRAGMA journal_mode = OFF; BEGIN EXCLUSIVE");

@@ -5,15 +5,16 @@ import { aggregate } from "#pipeline/aggregate";
 import type { Notifier } from "#pipeline/finish-run";
 import { readJob } from "#pipeline/jobs";
 import { type Receipt, type Services, StoreError } from "#pipeline/ports";
-import { getRun, listActiveRuns, type Run } from "#pipeline/runs";
-import { repairRun, sweep } from "#pipeline/sweep";
+import { getRun, type Run } from "#pipeline/runs";
+import { repairRun, sweep, unfinishedRuns } from "#pipeline/sweep";
 import { Worker } from "#pipeline/worker";
 import { Database } from "./database";
 import { lockOwner, type OwnerLock } from "./owner-lock";
 import { sqliteBlobs } from "./sqlite-blobs";
 import { SqliteFeed } from "./sqlite-feed";
 import { type Delivery, SqliteQueue } from "./sqlite-queue";
-import { deleteExpiredItems, sqliteTable } from "./sqlite-table";
+import { sqliteTable } from "./sqlite-table";
+import { Upkeep } from "./upkeep";
 
 export interface RunnerOptions {
   directory: string;
@@ -23,6 +24,8 @@ export interface RunnerOptions {
   notifier?: Notifier;
   /** For a process that stays up: every minute it repairs stalled runs, and deletes what has expired. */
   sweeps?: boolean;
+  /** More for each sweep to do, and for the start. It must end soon once `hasTime` is false. */
+  tidy?(services: Services, hasTime: () => boolean): Promise<void>;
   /** Told of each fault of the store. The work is tried again for as long as the runner is open. */
   onError(error: unknown): void;
 }
@@ -50,9 +53,10 @@ export class Runner {
   readonly #lock: OwnerLock;
   readonly #queue: SqliteQueue;
   readonly #feed: SqliteFeed;
+  readonly #upkeep: Upkeep;
   readonly #worker: Worker;
   readonly #events = new EventEmitter().setMaxListeners(0);
-  readonly #tasks = new Set<Promise<void>>();
+  readonly #tasks = new Set<Promise<unknown>>();
   #ticker?: NodeJS.Timeout;
   #sweeper?: NodeJS.Timeout;
   #working = 0;
@@ -63,7 +67,7 @@ export class Runner {
   /** Takes the owner's lock, and with it any run that the owner left unfinished. */
   static async start(options: RunnerOptions): Promise<Runner> {
     const runner = new Runner(options);
-    await deleteExpiredItems(runner.#database);
+    await runner.#upkeep.deleteExpired();
     for (const run of await runner.unfinishedRuns()) {
       // The owner may have died between a write and its messages, so the run is queued afresh from its records.
       await runner.#queue.discard(run.id);
@@ -90,18 +94,15 @@ export class Runner {
     this.#queue = new SqliteQueue(this.#database, options.owner);
     this.#feed = new SqliteFeed(this.#database, options.owner);
     const table = sqliteTable(this.#database, this.#feed);
-    this.services = { table, blobs: sqliteBlobs(this.#database), queue: this.#queue, now: Date.now };
+    this.#upkeep = new Upkeep(this.#database, table);
+    const blobs = sqliteBlobs(this.#database);
+    this.services = { table, blobs, queue: this.#queue, embedded: this.#upkeep, now: Date.now };
     this.#worker = new Worker(this.services, options.engine, options.notifier);
   }
 
   /** This owner's, oldest first. */
   async unfinishedRuns(): Promise<Run[]> {
-    const runs: Run[] = [];
-    for await (const { sort: id } of listActiveRuns(this.services.table)) {
-      const run = await getRun(this.services.table, id);
-      if (run?.owner === this.owner) runs.push(run);
-    }
-    return runs;
+    return (await unfinishedRuns(this.services.table)).filter(({ owner }) => owner === this.owner);
   }
 
   /** Resolves with the run once it has finished, or as it stands when the runner is closed. */
@@ -146,17 +147,24 @@ export class Runner {
       this.#pump();
       this.#events.emit("look");
     }, TICK_MS);
-    if (this.#options.sweeps) this.#sweeper = setInterval(() => this.#track(this.#sweep()), SWEEP_MS);
+    if (this.#options.sweeps) {
+      this.#sweeper = setInterval(() => {
+        this.#track(sweep(this.services, this.owner));
+        this.#track(this.#clean());
+      }, SWEEP_MS);
+      this.#track(this.#clean());
+    }
     this.#pump();
     this.#wakeFeed();
   }
 
-  async #sweep(): Promise<void> {
-    await deleteExpiredItems(this.#database);
-    await sweep(this.services, this.owner);
+  async #clean(): Promise<void> {
+    const until = performance.now() + SWEEP_MS / 2;
+    await this.#options.tidy?.(this.services, () => !this.#closed && performance.now() < until);
+    if (!this.#closed) await this.#upkeep.sweep();
   }
 
-  #track(task: Promise<void>): void {
+  #track(task: Promise<unknown>): void {
     const tracked = task.catch(this.#options.onError).finally(() => this.#tasks.delete(tracked));
     this.#tasks.add(tracked);
   }

@@ -1,5 +1,5 @@
 import { type Condition, type Item, type Key, MAX_ITEM_BYTES, type Table } from "#pipeline/ports";
-import type { Database } from "./database";
+import { type Database, HIGHEST_CHARACTER } from "./database";
 import type { SqliteFeed } from "./sqlite-feed";
 
 interface Row {
@@ -10,7 +10,7 @@ interface Row {
 
 /** `?1` is always the time. */
 const LIVE = "(expires_at IS NULL OR expires_at > ?1)";
-const HIGHEST_CHARACTER = "\u{10FFFF}";
+const ITEMS_SCANNED = 1000;
 
 const itemOf = (partition: string, { sort, version, data }: Row): Item => ({
   partition,
@@ -31,6 +31,12 @@ export function sqliteTable(database: Database, feed?: SqliteFeed): Table {
     `UPDATE items SET version = ?4, data = ?5, expires_at = ?6 WHERE ${where} AND version = ?7`,
   );
   const remove = database.prepare(`DELETE FROM items WHERE ${where}`);
+  const removeMany = database.prepare(
+    "DELETE FROM items WHERE (partition, sort) IN (SELECT value ->> 0, value ->> 1 FROM json_each(?))",
+  );
+  const lasting = database.prepare<Row & Key>(`SELECT partition, sort, version, data FROM items
+    WHERE (partition, sort) > (?, ?) AND partition <= ? AND expires_at IS NULL
+    ORDER BY partition, sort LIMIT ${ITEMS_SCANNED}`);
   const range = `SELECT sort, version, data FROM items WHERE partition = ?2 AND sort >= ?3 AND sort <= ?4
     AND sort IS NOT ?5 AND ${LIVE} ORDER BY sort`;
   const forwards = database.prepare<Row>(`${range} LIMIT ?6`);
@@ -68,6 +74,18 @@ export function sqliteTable(database: Database, feed?: SqliteFeed): Table {
         remove.run(Date.now(), key.partition, key.sort);
         return true;
       }),
+
+    async deleteMany(keys) {
+      const pairs = JSON.stringify(keys.map(({ partition, sort }) => [partition, sort]));
+      if (keys.length > 0) await database.write(() => removeMany.run(pairs));
+    },
+
+    async scanLasting(prefix, after = { partition: prefix, sort: "" }) {
+      const rows = lasting.all(after.partition, after.sort, prefix + HIGHEST_CHARACTER);
+      const last = rows[ITEMS_SCANNED - 1];
+      const next = last && { partition: last.partition, sort: last.sort };
+      return { items: rows.map((row) => itemOf(row.partition, row)), next };
+    },
 
     async query({ partition, prefix = "", after, descending, limit }) {
       const lowest = (!descending && after) || prefix;

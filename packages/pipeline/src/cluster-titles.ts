@@ -2,7 +2,7 @@ import type { ModelSettings } from "#core/agents/model-settings";
 import type { Tokens } from "#core/results/trial";
 import { addTokens } from "#core/results/trial";
 import type { Engine } from "#engine/engine";
-import type { Table } from "./ports";
+import type { Key, Table } from "./ports";
 import { recordsOf } from "./records";
 
 /** What an agent's earlier runs called its failures, the latest first. It keeps cluster ids steady. */
@@ -17,6 +17,8 @@ const REMEMBERED_TITLES = 100;
 const LONGEST_TITLE = 120;
 /** Each round, at least one of the runs that finish together has its titles remembered. */
 const MOST_ROUNDS = 8;
+
+const keyOf = (agent: string): Key => ({ partition: "cluster-titles", sort: agent });
 
 export interface Naming {
   engine: Engine;
@@ -45,7 +47,7 @@ export async function titleCauses(
   { agent, causes, earlierTitles }: Failures,
 ): Promise<{ titles: Map<string, string>; tokens: Tokens }> {
   const records = recordsOf<Memory>(table);
-  const key = { partition: "cluster-titles", sort: agent };
+  const key = keyOf(agent);
   const tokens = { calls: 0, input: 0, output: 0 };
   let titles = new Map<string, string>();
 
@@ -74,4 +76,26 @@ export async function titleCauses(
     if (await records.put({ ...key, version: version + 1, data }, { version })) break;
   }
   return { titles, tokens };
+}
+
+/** Forgets these words of the judge, and the titles that stand for no others. */
+export async function forgetCauses(table: Table, agent: string, causes: Set<string>): Promise<void> {
+  const records = recordsOf<Memory>(table);
+  while (causes.size > 0) {
+    const stored = await records.get(keyOf(agent));
+    if (!stored) return;
+    const { version, data: memory } = stored;
+    const placed = memory.placed.filter(([cause]) => !causes.has(cause));
+    const titlesOf = (pairs: Memory["placed"]) => new Set(pairs.map(([, title]) => title));
+    const [before, after] = [titlesOf(memory.placed), titlesOf(placed)];
+    const titles = memory.titles.filter(
+      (title) => after.has(title) || !(before.has(title) || causes.has(title)),
+    );
+    if (placed.length === memory.placed.length && titles.length === memory.titles.length) return;
+    const written =
+      placed.length + titles.length === 0
+        ? records.delete(keyOf(agent), { version })
+        : records.put({ ...keyOf(agent), version: version + 1, data: { placed, titles } }, { version });
+    if (await written) return;
+  }
 }

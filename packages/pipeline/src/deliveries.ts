@@ -1,6 +1,6 @@
 import { messageFor } from "./jobs";
 import type { Item, Key, Services, Table } from "./ports";
-import { readAll, recordsOf, updateRecord } from "./records";
+import { deleteItems, readAll, recordsOf, updateRecord } from "./records";
 
 export type Recipient =
   | { event: "run.completed"; subscription_id: string }
@@ -90,6 +90,10 @@ async function watch({ table, now }: Services, id: string): Promise<void> {
   await updateRecord(recordsOf<{ since: number }>(table), { partition: WATCHED, sort: id }, () => ({
     since: now(),
   }));
+}
+
+export async function deleteDeliveries(table: Table, run: string): Promise<void> {
+  for (const partition of [keyOf("").partition, WATCHED]) await deleteItems(table, partition, prefixOf(run));
 }
 
 /** Makes good a lost message. On an idle server it reads one empty page. */

@@ -2,7 +2,7 @@ import { mayBeWorse } from "#core/comparisons/comparison";
 import { totalTokens } from "#core/results/trial";
 import type { Engine } from "#engine/engine";
 import { buildReport } from "./build-report";
-import { loadPlan, saveReport } from "./plans-and-reports";
+import { deleteReport, loadPlan, saveReport } from "./plans-and-reports";
 import type { Receipt, Services } from "./ports";
 import { activeKey, getRun, type Run, updateRun } from "./runs";
 
@@ -41,7 +41,7 @@ async function writeResult(services: Services, { engine, signal, deadline }: Fin
   const finished = await updateRun(services.table, run.id, (latest) =>
     latest.result ? undefined : { ...latest, stop: report.stop, result },
   );
-  if (finished?.result?.report !== result.report) await services.blobs.delete(result.report);
+  if (finished?.result?.report !== result.report) await deleteReport(services.blobs, result.report);
   return finished;
 }
 

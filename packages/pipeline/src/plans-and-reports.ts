@@ -32,10 +32,18 @@ async function writeCached(blobs: Blobs, key: string, document: unknown): Promis
   remember(blobs, key, Promise.resolve(document), text.length);
 }
 
+class LostBlobError extends Error {}
+
+/** For a reader of many runs, one of which may be deleted under it. */
+export function unlessDeleted(error: unknown): undefined {
+  if (error instanceof LostBlobError) return undefined;
+  throw error;
+}
+
 async function read(blobs: Blobs, key: string): Promise<unknown> {
   try {
     const text = await blobs.get(key);
-    if (text === undefined) throw new Error(`The store has lost ${key}.`);
+    if (text === undefined) throw new LostBlobError(`The store has lost ${key}.`);
     const document: unknown = JSON.parse(text);
     remember(blobs, key, Promise.resolve(document), text.length);
     return document;
@@ -55,7 +63,16 @@ function readCached<Document>(blobs: Blobs, key: string): Promise<Document> {
   return document as Promise<Document>;
 }
 
-const planKey = (run: string) => `runs/${run}/plan.json`;
+/** Every blob of a run starts so. */
+export const blobPrefixOf = (run: string) => `runs/${run}/`;
+
+/** Deletes blobs, and this process's copies of them. */
+export async function deleteCached(blobs: Blobs, keys: string[]): Promise<void> {
+  await blobs.deleteMany(keys);
+  for (const key of keys) cacheOf(blobs).delete(key);
+}
+
+const planKey = (run: string) => `${blobPrefixOf(run)}plan.json`;
 
 export const savePlan = (blobs: Blobs, run: string, plan: Plan) => writeCached(blobs, planKey(run), plan);
 export const loadPlan = (blobs: Blobs, run: string) => readCached<Plan>(blobs, planKey(run));
@@ -85,10 +102,12 @@ const scoresKey = (reportKey: string) => reportKey.replace("/report-", "/scores-
 
 /** Each attempt at finishing writes its own report, and the run points at the one that won. */
 export async function saveReport(blobs: Blobs, report: Report): Promise<string> {
-  const key = `runs/${report.run_id}/report-${crypto.randomUUID()}.json`;
+  const key = `${blobPrefixOf(report.run_id)}report-${crypto.randomUUID()}.json`;
   await Promise.all([writeCached(blobs, key, report), writeCached(blobs, scoresKey(key), scoresOf(report))]);
   return key;
 }
+
+export const deleteReport = (blobs: Blobs, key: string) => deleteCached(blobs, [key, scoresKey(key)]);
 
 /** Undefined until the run has finished. */
 export async function loadReport(blobs: Blobs, run: Run): Promise<Report | undefined> {
@@ -99,5 +118,6 @@ export async function loadReport(blobs: Blobs, run: Run): Promise<Report | undef
 }
 
 export async function loadScores(blobs: Blobs, run: Run): Promise<ScoreRow[]> {
-  return run.result ? readCached<ScoreRow[]>(blobs, scoresKey(run.result.report)) : [];
+  const key = run.result && scoresKey(run.result.report);
+  return (key && (await readCached<ScoreRow[]>(blobs, key).catch(unlessDeleted))) || [];
 }

@@ -48,14 +48,37 @@ export interface Table {
   /** False when the condition did not hold. Once it resolves, the write outlives a crash. */
   put(write: Write, condition?: Condition): Promise<boolean>;
   delete(key: Key, condition?: Condition): Promise<boolean>;
+  /** However many, and not all at once: a crash may leave some. */
+  deleteMany(keys: Key[]): Promise<void>;
   query(query: Query): Promise<Page>;
+  /** A page of the items that never expire, in partitions that start so. To reach its end is to read the whole table. */
+  scanLasting(partitionPrefix: string, after?: Key): Promise<{ items: Item[]; next?: Key }>;
 }
 
 export interface Blobs {
   put(key: string, text: string): Promise<void>;
   get(key: string): Promise<string | undefined>;
   delete(key: string): Promise<void>;
+  deleteMany(keys: string[]): Promise<void>;
+  /** The first keys that start so: at most `KEYS_LISTED`, and none only if there are none. */
+  list(prefix: string): Promise<string[]>;
 }
+
+/** As many as S3 lists, or deletes, in one request. */
+export const KEYS_LISTED = 1000;
+
+/** What only the embedded store needs when data is deleted, since it has owners and files. */
+export interface Embedded {
+  /** Keeps a command from taking up an owner's runs until the result is called. Undefined while one is at work. */
+  holdOwner(owner: string): (() => Promise<void>) | undefined;
+  /** Drops the messages and changes that an ended command left for a run. */
+  dropPending(owner: string, run: string): Promise<void>;
+  /** Clears what was deleted or has expired out of the files. Only if `patient` may that take time on a large store. */
+  erase(options?: { patient?: boolean }): Promise<void>;
+}
+
+/** Every server on a data directory has this name, so each finishes what the one before it left. */
+export const SERVER_OWNER = "serve";
 
 export interface Message {
   body: string;
@@ -83,15 +106,19 @@ export interface Ports {
   table: Table;
   blobs: Blobs;
   queue: Queue;
+  embedded?: Embedded;
 }
 
 /** Enough to read runs. */
-export type Store = Pick<Ports, "table" | "blobs">;
+export type Store = Pick<Ports, "table" | "blobs" | "embedded">;
 
 export interface Services extends Ports {
   /** Epoch milliseconds. */
   now(): number;
 }
+
+/** Enough to keep documents. */
+export type DatedStore = Omit<Services, "queue">;
 
 /** Covers every record and blob, and the embedded store's tables. Raise it only together with a migration. */
 export const STORE_FORMAT = 1;

@@ -45,3 +45,9 @@ export async function* readAll<Data>(
     after = page.next;
   } while (after !== undefined);
 }
+
+export async function deleteItems(table: Table, partition: string, prefix: string): Promise<void> {
+  const keys: Key[] = [];
+  for await (const { sort } of readAll(table, { partition, prefix })) keys.push({ partition, sort });
+  await table.deleteMany(keys);
+}

@@ -103,7 +103,12 @@ export async function updateTallies(
   return Promise.all(updates);
 }
 
-export const tallyPagesOf = (run: Run) => Math.ceil(run.blocks / BLOCKS_PER_TALLY);
+export const tallyPagesOf = (run: Pick<Run, "blocks">) => Math.ceil(run.blocks / BLOCKS_PER_TALLY);
+
+export function summaryKeysOf({ id, blocks }: Pick<Run, "id" | "blocks">): Key[] {
+  const summaries = Array.from({ length: blocks }, (_, block) => summaryKey(id, block));
+  return summaries.concat(Array.from({ length: tallyPagesOf({ blocks }) }, (_, page) => tallyKey(id, page)));
+}
 
 export async function readProgress(table: Table, run: Run): Promise<Progress> {
   if (run.result) {

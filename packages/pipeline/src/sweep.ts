@@ -8,7 +8,7 @@ import { sendTrials } from "./enqueue";
 import { messageFor } from "./jobs";
 import { heldUntil } from "./lease";
 import { loadPlan } from "./plans-and-reports";
-import { FAN_OUT, type Item, type Services } from "./ports";
+import { FAN_OUT, type Item, type Services, type Table } from "./ports";
 import { recordsOf } from "./records";
 import { readTrialRecords, type TrialResult } from "./results";
 import { type ActiveRun, activeKey, getRun, listActiveRuns, type Run } from "./runs";
@@ -19,6 +19,16 @@ export const STALL_MS = 120_000;
 const MAX_DOUBLINGS = 4;
 /** Until a repair has shown that workers are taking messages, it queues no more trials than this. */
 const PROBE_TRIALS = 1000;
+
+/** Of every owner, oldest first. One that has its result is still here until it has been announced. */
+export async function unfinishedRuns(table: Table): Promise<Run[]> {
+  const runs: Run[] = [];
+  for await (const { sort: id } of listActiveRuns(table)) {
+    const run = await getRun(table, id);
+    if (run) runs.push(run);
+  }
+  return runs;
+}
 
 /** What has become of the trials that a run's summaries still wait for. */
 interface Survey {

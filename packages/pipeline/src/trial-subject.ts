@@ -22,12 +22,15 @@ async function leftOff(
   planned: PlannedTest,
   key: TrialKey,
 ): Promise<Subject | undefined> {
-  const [stored, run] = await Promise.all([readTranscript(store, key), getRun(store.table, key.run)]);
+  const stored = await readTranscript(store, key);
+  // Read second, since it is deleted first. Playing every trial afresh would give the failed ones another chance.
+  const run = await getRun(store.table, key.run);
+  if (!run) return { kind: "missing", reason: `${key.run}, which this run continues, was deleted.` };
   if (!stored) return undefined;
   if (stored.status !== "errored") return { kind: "carried", transcript: stored };
   if (isWhole(stored)) return { kind: "play", request: { test: planned.test, setup: plan, stored } };
   // Playing an agent's own crash again would hide it.
-  const stoppedIt = run?.stop?.fault === stored.cause.signature;
+  const stoppedIt = run.stop?.fault === stored.cause.signature;
   return stored.blame === "agent" && !stoppedIt ? { kind: "carried", transcript: stored } : undefined;
 }
 
@@ -50,7 +53,10 @@ export async function subjectOf(
 
   const stored = await readTranscript(store, source);
   if (!stored)
-    return { kind: "missing", reason: `${trialId(source)} never ran, so there is nothing to grade.` };
+    return {
+      kind: "missing",
+      reason: `${trialId(source)} never ran or was deleted, so there is nothing to grade.`,
+    };
   if (!isWhole(stored)) return { kind: "carried", transcript: { ...stored, usage: noUsage(), retries: 0 } };
   const { agent, environment, simulator } = await loadPlan(store.blobs, source.run);
   const setup = { agent, environment, simulator, judge: plan.judge, allow_real_tools: false };

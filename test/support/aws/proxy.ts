@@ -33,12 +33,20 @@ export interface AwsProxy {
   close(): Promise<void>;
 }
 
-const s3Operations: Record<string, string> = { GET: "GetObject", PUT: "PutObject", DELETE: "DeleteObject" };
+/** Our only POST deletes many objects. */
+const s3Operations: Record<string, string> = {
+  GET: "GetObject",
+  PUT: "PutObject",
+  DELETE: "DeleteObject",
+  POST: "DeleteObject",
+};
 
 function describe({ headers, method = "", url = "" }: IncomingMessage, body: Buffer): AwsRequest {
   const [, caller = "", service] =
     /Credential=([^/]+)\/\d+\/[^/]+\/(\w+)/.exec(headers.authorization ?? "") ?? [];
-  const action = String(headers["x-amz-target"] ?? "").split(".")[1] ?? s3Operations[method];
+  const action =
+    String(headers["x-amz-target"] ?? "").split(".")[1] ??
+    (url.includes("list-type=") ? "ListBucket" : s3Operations[method]);
   return { caller, operation: `${service}:${action}`, path: url, body: body.toString() };
 }
 

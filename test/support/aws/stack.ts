@@ -51,7 +51,10 @@ export interface StackOptions {
 /** What SQS calls a batch is allowed by the single action, and a subscriber may hand its messages back. */
 function mayDo(spec: FunctionSpec, operation: string): boolean {
   if (operation === "sqs:ChangeMessageVisibility") return spec.file === "worker";
-  return spec.actions.includes(operation.replace(/MessageBatch$/, "Message"));
+  // Every function may list the bucket.
+  return (
+    operation === "s3:ListBucket" || spec.actions.includes(operation.replace(/MessageBatch$/, "Message"))
+  );
 }
 
 /** The emulator has no IAM, so the functions are held to their roles here. */

@@ -70,6 +70,7 @@ export class World {
     return {
       now: () => this.scheduler.now,
       table: {
+        ...table,
         get: (key) => read(() => table.get(key)),
         getMany: (keys) => read(() => table.getMany(keys)),
         query: (query) => read(() => table.query(query)),
@@ -77,9 +78,11 @@ export class World {
         delete: (key, condition) => write(() => table.delete(key, condition)),
       },
       blobs: {
+        ...blobs,
         get: (key) => read(() => blobs.get(key)),
         put: (key, text) => write(() => blobs.put(key, text)),
         delete: (key) => write(() => blobs.delete(key)),
+        deleteMany: (keys) => write(() => blobs.deleteMany(keys)),
       },
       queue: { send: (messages) => write(() => this.#send(messages)) },
     };

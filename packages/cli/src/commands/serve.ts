@@ -1,5 +1,5 @@
 import { type Command, InvalidArgumentError } from "commander";
-import { addDataOption, wholeNumber } from "./options";
+import { addDataOption, someText, wholeNumber } from "./options";
 
 /** Node would take an empty one to mean every address. */
 function address(text: string): string {
@@ -25,6 +25,11 @@ export function serveCommand(program: Command): void {
     .option("--allow-private-addresses", "call private and loopback addresses (default: only on loopback)")
     .option("--public-url <url>", "where people and pipelines reach this server")
     .option("--concurrency <n>", "calls at once to each endpoint (default: adapts)", wholeNumber(1, 9999))
+    .option(
+      "--retention <age>",
+      "delete runs that are older than this, such as 90d (default: keep them)",
+      someText,
+    )
     .action(async (flags) => {
       const { serve } = await import("../serve/serve");
       await serve(flags);

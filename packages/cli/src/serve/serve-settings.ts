@@ -20,6 +20,7 @@ export interface ServeFlags extends DataFlags {
   allowPrivateAddresses?: boolean;
   publicUrl?: string;
   concurrency?: number;
+  retention?: string;
 }
 
 /** It is apart from the database, so a copy of that alone gives no secret away. */
@@ -43,6 +44,7 @@ export function serveSettings(flags: ServeFlags, directory: string): ServerSetti
       flags.allowPrivateAddresses ?? variable("REHEARSE_ALLOW_PRIVATE_ADDRESSES") ?? isLoopback(flags.host),
     REHEARSE_PUBLIC_URL: flags.publicUrl,
     REHEARSE_CONCURRENCY: flags.concurrency,
+    REHEARSE_RETENTION: flags.retention,
     REHEARSE_SECRET_KEY: variable("REHEARSE_SECRET_KEY") ?? secretKeyIn(directory),
   };
   const overrides = Object.entries(chosen).flatMap(([name, value]) =>

@@ -3,11 +3,12 @@ import { createApp } from "#api/app";
 import { counted } from "#core/text/wording";
 import { createEngine } from "#engine/create-engine";
 import { OwnerBusyError, Runner } from "#local/runner";
-import { StoreError, type Table } from "#pipeline/ports";
+import { SERVER_OWNER, StoreError, type Table } from "#pipeline/ports";
 import { createKey, type Keyring, listKeys } from "#service/access/keys";
 import { createSignInLink } from "#service/access/sessions";
 import { createNotifier } from "#service/notify/notifier";
 import { Refusal } from "#service/refusal";
+import { tidyStore } from "#service/retention/tidy";
 import { SecretStore } from "#service/secrets/secret-store";
 import { createServerHost } from "#service/server/server-host";
 import { withStore } from "../results/data-directory";
@@ -15,9 +16,6 @@ import { paint, print } from "../terminal/print";
 import { listen } from "./listen";
 import { type ServeFlags, serveSettings } from "./serve-settings";
 import { serverDirectory } from "./server-directory";
-
-/** Every server on a data directory has this name, so each finishes what the one before it left. */
-const OWNER = "serve";
 
 /** The dashboard's files lie beside the built command. */
 const readAsset = (path: string) => readFile(new URL(`web/${path}`, import.meta.url));
@@ -67,17 +65,19 @@ async function serveUntilStopped(directory: string, table: Table, flags: ServeFl
   const notifier = createNotifier(settings, secrets, host.dispatcher);
   const runner = await Runner.start({
     directory,
-    owner: OWNER,
+    owner: SERVER_OWNER,
     engine,
     notifier,
     sweeps: true,
+    tidy: async (services, hasTime) =>
+      void (await tidyStore(services, { now: services.now(), hasTime }, settings.retentionMs)),
     onError: reportFault,
   });
   try {
     const resumed = (await runner.unfinishedRuns()).length;
     const { services } = runner;
     const { draftTest } = engine;
-    const context = { services, owner: OWNER, settings, secrets, draftTest, readAsset, reportFault };
+    const context = { services, owner: SERVER_OWNER, settings, secrets, draftTest, readAsset, reportFault };
     const listener = await listen(createApp(context), flags);
     print([
       `Data: ${directory}`,

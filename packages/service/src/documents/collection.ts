@@ -1,6 +1,6 @@
 import pMap from "p-map";
 import { fingerprint } from "#core/data/fingerprint";
-import { FAN_OUT, type Services, type Table } from "#pipeline/ports";
+import { type DatedStore, FAN_OUT, type Table } from "#pipeline/ports";
 import { byCreation, type Page, type Paging, sortedAfter, takePage } from "../paging";
 import { invalid, notFound, Refusal } from "../refusal";
 import { deleteDocuments, loadDocuments, saveDocument } from "./blobs";
@@ -21,7 +21,6 @@ export interface Loaded<Entry, Document> {
   document: Document;
 }
 
-type Storage = Omit<Services, "queue">;
 type Entries<Entry> = ReadonlyMap<string, Entry>;
 
 /** A caller may choose an id, to keep the ones that a project already has. */
@@ -55,10 +54,10 @@ interface Kind<Entry, Document> {
  */
 export class Collection<Entry extends Filed, Document> {
   readonly catalog: Catalog<Entry>;
-  readonly #services: Storage;
+  readonly #services: DatedStore;
   readonly #kind: Kind<Entry, Document>;
 
-  constructor(services: Storage, kind: Kind<Entry, Document>) {
+  constructor(services: DatedStore, kind: Kind<Entry, Document>) {
     this.#kind = kind;
     this.#services = services;
     this.catalog = new Catalog(services, kind.name);
@@ -209,7 +208,7 @@ export class Collection<Entry extends Filed, Document> {
 /** Each table has one instance of a collection, since that holds its catalog. */
 export function defineCollection<Entry extends Filed, Document>(kind: Kind<Entry, Document>) {
   const instances = new WeakMap<Table, Collection<Entry, Document>>();
-  return (services: Storage): Collection<Entry, Document> => {
+  return (services: DatedStore): Collection<Entry, Document> => {
     const collection = instances.get(services.table) ?? new Collection<Entry, Document>(services, kind);
     instances.set(services.table, collection);
     return collection;

@@ -4,6 +4,7 @@ import { loadReport, loadScores } from "#pipeline/plans-and-reports";
 import type { Store } from "#pipeline/ports";
 import { listRuns, type Run } from "#pipeline/runs";
 import { readSide, reportsIn } from "../results/compare";
+import { withoutRuledOut } from "../retention/lost-baselines";
 import type { Prepared } from "../runs/start-once";
 
 const RUNS_LOOKED_AT = 2000;
@@ -57,7 +58,8 @@ async function latestBaseline(store: Store, request: Prepared, isGate: boolean, 
   const ids = new Set(request.plan.tests.map(({ id }) => id));
   const isPreferred = ({ result }: Run) => !isGate || result?.verdict === "passed";
   const weighed: { run: Run; covers: number }[] = [];
-  for (const run of (await eligibleRuns(store, request, mainBranch)).slice(0, RUNS_WEIGHED)) {
+  const eligible = (await eligibleRuns(store, request, mainBranch)).slice(0, RUNS_WEIGHED);
+  for (const run of isGate ? await withoutRuledOut(store.table, eligible) : eligible) {
     const covers = (await loadScores(store.blobs, run)).filter(([id]) => ids.has(id)).length;
     weighed.push({ run, covers });
     if (covers >= ENOUGH_COVERAGE * ids.size && isPreferred(run)) break;

@@ -4,10 +4,10 @@ import { type Case, trialCase } from "#core/calibration/cases";
 import { fingerprint } from "#core/data/fingerprint";
 import { type TrialKey, trialId } from "#core/runs/trial-id";
 import { testSchema } from "#core/tests/schema";
-import { loadPlan } from "#pipeline/plans-and-reports";
+import { loadPlan, unlessDeleted } from "#pipeline/plans-and-reports";
 import { FAN_OUT, type Key, type Store, type Table } from "#pipeline/ports";
 import { readTranscript } from "#pipeline/read-trials";
-import { readAll, recordsOf, updateRecord } from "#pipeline/records";
+import { deleteItems, readAll, recordsOf, updateRecord } from "#pipeline/records";
 import { type Expected, refuseStale } from "../documents/etags";
 import { type Paging, pageFields, takePage } from "../paging";
 import { refusal } from "../refusal";
@@ -79,11 +79,13 @@ export async function removeMark(store: Store, trial: TrialKey, expected?: Expec
   }
 }
 
+export const deleteMarks = (table: Table, run: string) => deleteItems(table, PARTITION, `${run}-`);
+
 /** In the order of the trials' ids, from past the trial `after`. */
 export async function* listMarks({ table, blobs }: Store, after?: string): AsyncGenerator<MarkedTrial> {
   const withTest = async ({ data }: { data: Mark }) => {
     const { run, test } = trialKeyOf(data.trial_id);
-    const planned = (await loadPlan(blobs, run)).tests[test];
+    const planned = (await loadPlan(blobs, run).catch(unlessDeleted))?.tests[test];
     return planned ? [{ ...data, test_info: planned.test }] : [];
   };
   const marks = readAll(recordsOf<Mark>(table), { partition: PARTITION, after });

@@ -4,7 +4,7 @@ import type { Key, Store } from "#pipeline/ports";
 import { readOutcomes } from "#pipeline/read-trials";
 import { recordsOf, updateRecord } from "#pipeline/records";
 import { type Run, runKey } from "#pipeline/runs";
-import { loadDocument, saveDocument } from "../documents/blobs";
+import { deleteDocuments, loadDocument, saveDocument } from "../documents/blobs";
 import { refusal } from "../refusal";
 import type { WireStatus } from "../schemas/invocations";
 
@@ -38,6 +38,31 @@ export async function linkChild(store: Store, parent: string, run: string, repla
       `A run can be resubmitted ${MAX_CHILDREN} times. Start a new one.`,
     );
   });
+}
+
+/** The ids of a run's children, whether or not they were written. */
+export async function linkedRuns({ table }: Store, parent: string): Promise<string[]> {
+  return ((await recordsOf<Link[]>(table).get(keyOf(parent)))?.data ?? []).map(({ run }) => run);
+}
+
+/** For a child that has been deleted, or else for them all. */
+export async function unlinkChildren(store: Store, parent: string, child?: string): Promise<void> {
+  const records = recordsOf<Link[]>(store.table);
+  for (;;) {
+    const { version, data: links } = (await records.get(keyOf(parent))) ?? { version: 0, data: [] };
+    const going = links.filter(({ run }) => run === (child ?? run));
+    if (going.length === 0) return;
+    await deleteDocuments(
+      store,
+      going.map(({ replays }) => replays),
+    );
+    const data = links.filter((link) => !going.includes(link));
+    const written =
+      data.length === 0
+        ? records.delete(keyOf(parent), { version })
+        : records.put({ ...keyOf(parent), version: version + 1, data }, { version });
+    if (await written) return;
+  }
 }
 
 /** Each run's children, oldest first. */

@@ -1,5 +1,6 @@
 import * as z from "zod";
 import type { ModelSettings } from "#core/agents/model-settings";
+import { ageSchema, HOUR_MS } from "../retention/age";
 
 /** How whoever runs a server has set it up. Callers can change none of it. */
 export interface ServerSettings {
@@ -16,6 +17,8 @@ export interface ServerSettings {
   /** Where people and pipelines reach the server, with no slash at its end. */
   publicUrl?: string;
   concurrency?: number;
+  /** Runs that started longer ago than this are deleted. Without it they are kept. */
+  retentionMs?: number;
   /** A read-write key that is not stored, and works for as long as it is set. */
   apiKey?: string;
   /** Encrypts the stored secrets. */
@@ -55,19 +58,32 @@ const variablesSchema = z.object({
     .regex(/^[1-9]\d{0,3}$/, "must be a whole number from 1 to 9999")
     .transform(Number)
     .optional(),
+  REHEARSE_RETENTION: ageSchema.refine((ms) => ms >= HOUR_MS, "must be at least 1h").optional(),
   REHEARSE_API_KEY: z.string().optional(),
   REHEARSE_SECRET_KEY: z.string(randomText).min(32, randomText),
 });
 
+type Environment = Record<string, string | undefined>;
+
 /** An empty variable counts as not set: that is how CI and deploy tools hand over one that does not exist. */
-export function readServerSettings(environment: Record<string, string | undefined>): ServerSettings {
+function readVariables<Variables>(schema: z.ZodType<Variables>, environment: Environment): Variables {
   const given = Object.entries(environment).map(([name, value]) => [name, value?.trim() || undefined]);
-  const { data: variables, error } = variablesSchema.safeParse(Object.fromEntries(given));
+  const { data, error } = schema.safeParse(Object.fromEntries(given));
   if (error) {
     throw new SettingsError(
       error.issues.map(({ path, message }) => `${String(path[0])} ${message}.`).join(" "),
     );
   }
+  return data;
+}
+
+/** For a process that is given none of the secrets. */
+export function readRetention(environment: Environment): number | undefined {
+  return readVariables(variablesSchema.pick({ REHEARSE_RETENTION: true }), environment).REHEARSE_RETENTION;
+}
+
+export function readServerSettings(environment: Environment): ServerSettings {
+  const variables = readVariables(variablesSchema, environment);
   const modelOf = (model: string | undefined) => (model ? { model } : undefined);
   return {
     endpoint: { baseUrl: variables.OPENAI_BASE_URL, apiKey: variables.OPENAI_API_KEY },
@@ -79,6 +95,7 @@ export function readServerSettings(environment: Record<string, string | undefine
     allowPrivateAddresses: variables.REHEARSE_ALLOW_PRIVATE_ADDRESSES,
     publicUrl: variables.REHEARSE_PUBLIC_URL?.replace(/\/+$/, ""),
     concurrency: variables.REHEARSE_CONCURRENCY,
+    retentionMs: variables.REHEARSE_RETENTION,
     apiKey: variables.REHEARSE_API_KEY,
     secretKey: variables.REHEARSE_SECRET_KEY,
   };
