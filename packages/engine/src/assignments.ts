@@ -1,6 +1,8 @@
 import type { ToolCall, ToolResult } from "#core/conversations/conversation";
 import { MAX_NESTING, nestsDeeperThan, parseJson, valueAt } from "#core/data/json";
-import { isSecretName } from "#core/secrets/reference";
+import { namesCredential } from "#core/secrets/guess";
+import { isSecretName, referenceIn } from "#core/secrets/reference";
+import { secretVariablesOf } from "#core/secrets/variables";
 import type { Variables } from "#core/tests/schema";
 import type { Tool } from "#core/tools/tool";
 import { callsIn, type LiveTrial } from "./live-trial";
@@ -29,14 +31,17 @@ export function variablesOf({ script, progress }: LiveTrial, beforeTurn?: number
   if (![...script.tools.values()].some(({ assignments }) => assignments.length > 0)) return script.variables;
   const assigned = callsIn([...script.history, ...progress.turns.slice(0, beforeTurn)])
     .flatMap((call) => assignmentsOf(script.tools.get(call.name), call.result))
-    .filter(([name]) => !isSecretName(name));
+    // A result must not be able to name a secret, which would then be sent.
+    .filter(([name, value]) => !isSecretName(name) && !referenceIn(name, value));
   return assigned.length === 0 ? script.variables : { ...script.variables, ...Object.fromEntries(assigned) };
 }
 
-/** Takes what a result assigns to `secret__` variables, such as a login's token. Returns the result as it may be kept. */
+/** Takes what a result assigns to secret variables, such as a login's token. Returns the result as it may be kept. */
 export function keepSecrets({ script, progress, caller }: LiveTrial, { name }: ToolCall, result: ToolResult) {
-  const secrets = assignmentsOf(script.tools.get(name), result).filter(([variable]) =>
-    isSecretName(variable),
+  const isRealCredential = (variable: string) =>
+    result.source === "real" && namesCredential(variable) && secretVariablesOf(script.agent).has(variable);
+  const secrets = assignmentsOf(script.tools.get(name), result).filter(
+    ([variable]) => isSecretName(variable) || isRealCredential(variable),
   );
   for (const [variable, value] of secrets) caller.secrets.assign(variable, value);
   if (secrets.length === 0 || result.source !== "real") return result;

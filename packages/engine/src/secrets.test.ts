@@ -58,3 +58,28 @@ it("fills the key in a tool's query, but not one that the model names in an argu
   expect(model.requests[0]?.path).toBe("/chat/completions?key=model-key-1");
   expect(shop.requests[0]?.path).toBe("/orders?code=tool-code-1&q=%7B%7Bsecret__code%7D%7D");
 });
+
+it("leaves a header's plain word in a reply, and reads no reference in what a slot brings", async () => {
+  const shop = await startService(() => ({ body: { message: "Welcome to acme" } }));
+  const { document, secrets } = extracted("agent", {
+    type: "http",
+    url: shop.url,
+    headers: { "X-Shop": "acme" },
+  });
+  const { play } = await startEngine({}, { agent: document, secrets });
+  const dynamic_variables = { secret: "agent.headers.X-Shop" };
+  const { turns } = await play({ user_script: ["Hi"], checks: [{ says: "acme" }], dynamic_variables });
+  expect(shop.requests[0]?.headers["x-shop"]).toBe("acme");
+  expect(shop.bodies()).toMatchObject([{ variables: dynamic_variables }]);
+  expect(turns.at(-1)?.text).toBe("Welcome to acme");
+});
+
+it("sends the key in a model's params, and leaves their other text as it is", async () => {
+  const model = await startService(() => ({ body: completion({ content: "Done" }) }));
+  const params = { api_key: "params-key-1", stop: ["{{name}}"] };
+  const { document, secrets } = extracted("agent", { model: "m", base_url: model.url, params });
+  const { play } = await startEngine({}, { agent: document, secrets });
+  await play({ user_script: ["Hi"], checks: [{ says: "done" }], dynamic_variables: { name: "Ada" } });
+  expect(JSON.stringify(document)).not.toContain("params-key-1");
+  expect(model.bodies()).toMatchObject([params]);
+});

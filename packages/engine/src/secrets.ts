@@ -1,24 +1,28 @@
-import { textOf } from "#core/data/json";
+import { requestSlots } from "#core/agents/schema";
+import { isObject, type JsonObject, textOf } from "#core/data/json";
+import { isPlainWord, mayNameCredential, SHORTEST_SECRET, schemePattern } from "#core/secrets/guess";
 import {
   type HeaderValue,
   isSecretName,
+  MASK,
+  referenceIn,
   type SecretReference,
-  secretReferenceSchema,
 } from "#core/secrets/reference";
+import { splitAtHost } from "#core/secrets/variables";
 import type { Variables } from "#core/tests/schema";
-import { fillTemplate, variableNames } from "#core/text/template";
+import { fillTemplate, fillValue, variableNames } from "#core/text/template";
 import { clip } from "#core/text/wording";
 import { webAddress } from "./calls/exchange";
 import { Fault, messageOf } from "./fault";
 import type { Host } from "./host";
 
-export const MASK = "[redacted]";
-/** A shorter value, such as "1" or "en", protects nothing and is in every text. */
-const SHORTEST = 4;
+export { MASK };
+
 /** A shorter value is masked only where it stands alone, and not as a part of some word. */
 const SHORTEST_WITHIN_WORDS = 8;
-/** What people give a local server for a key, such as "ollama" or "not-needed". */
-const placeholder = /^[a-z-]{1,12}$/i;
+
+/** Leaves a secret as it is written, but for what would end a URL's path. */
+const encodeInPath = (value: string) => value.replace(/[?#\\]/g, encodeURIComponent);
 
 const isInWord = (text: string, start: number, end: number) =>
   /[\p{L}\p{N}]/u.test(text.charAt(start - 1) + text.charAt(end));
@@ -27,13 +31,13 @@ const isInWord = (text: string, start: number, end: number) =>
 export class Secrets {
   /** Longest first, since one may hold another. */
   #spellings: string[] = [];
-  /** `secret__` variables that tools' results have set. */
-  #assigned: Record<string, string> = {};
+  /** Secret variables that tools' results have set. */
+  readonly #assigned = new Map<string, string>();
   readonly #placeholders = new Set<string>();
 
   constructor(
     private readonly host: Host,
-    /** The `secret__` variables. */
+    /** The secret variables. */
     private readonly references: Record<string, SecretReference>,
   ) {}
 
@@ -50,7 +54,7 @@ export class Secrets {
   remember(written: string): string {
     const value = written.trim();
     if (this.#spellings.includes(value)) return value;
-    const token = value.replace(/^(bearer|basic|token) +/i, "");
+    const token = value.replace(schemePattern, "");
     const escaped = JSON.stringify(token).slice(1, -1);
     const spellings = [value, token, escaped, escaped.replaceAll("/", "\\/"), encodeURIComponent(token)];
     this.#spellings = [...new Set([...this.#spellings, ...spellings])].sort((a, b) => b.length - a.length);
@@ -58,30 +62,81 @@ export class Secrets {
   }
 
   assign(name: string, value: unknown): void {
-    this.#assigned[name] = this.remember(textOf(value));
+    this.#assigned.set(name, this.remember(textOf(value)));
+  }
+
+  /** The values of the secret variables among `names`. */
+  async #valuesOf(names: string[], variables: Variables, url: URL): Promise<Record<string, string>> {
+    const values: Record<string, string> = {};
+    for (const name of names) {
+      // A judge or a simulator brings references of its own, and a tool's result may have set the variable since.
+      const reference = referenceIn(
+        name,
+        Object.hasOwn(variables, name) ? variables[name] : this.references[name],
+      );
+      const value = this.#assigned.get(name) ?? (reference && (await this.resolve(reference, url)));
+      if (value !== undefined || isSecretName(name)) values[name] = value ?? "";
+    }
+    return values;
   }
 
   /** The variables, and the values of the secret ones among `names`. */
   async #reveal(names: string[], variables: Variables, url: URL): Promise<Variables> {
-    const revealed = { ...variables };
-    for (const name of names.filter(isSecretName)) {
-      // A judge or a simulator brings references of its own.
-      const reference = secretReferenceSchema.safeParse(variables[name]).data ?? this.references[name];
-      revealed[name] = this.#assigned[name] ?? (reference && (await this.resolve(reference, url))) ?? "";
-    }
-    return revealed;
+    return { ...variables, ...(await this.#valuesOf(names, variables, url)) };
   }
 
-  /** Secrets may stand only in the query, so that none can choose the host. Undefined if it is no web address. */
+  /** All the variables that the user's own agent is told: every one that is not named `secret__`. */
+  forAgent(variables: Variables, url: URL): Promise<Variables> {
+    const names = [...Object.keys(this.references), ...this.#assigned.keys()];
+    return this.#reveal(
+      names.filter((name) => !isSecretName(name)),
+      variables,
+      url,
+    );
+  }
+
+  /** Secrets may stand only after the host, so that none can choose it. Undefined if it is no web address. */
   async fillUrl(template: string, variables: Variables): Promise<URL | undefined> {
     const [address = "", ...rest] = template.split("?");
-    const url = webAddress(fillTemplate(address, variables));
-    if (!url || rest.length === 0) return url;
+    const open = webAddress(fillTemplate(address, variables));
+    if (!open) return undefined;
+    const [host, path] = splitAtHost(address);
+    const inPath = Object.entries(await this.#valuesOf(variableNames(path), variables, open));
+    const encoded = Object.fromEntries(inPath.map(([name, value]) => [name, encodeInPath(value)]));
+    const url =
+      inPath.length === 0
+        ? open
+        : webAddress(fillTemplate(host, variables) + fillTemplate(path, { ...variables, ...encoded }));
+    if (url?.origin !== open.origin) return undefined;
+    if (rest.length === 0) return url;
     const query = rest.join("?");
     const revealed = await this.#reveal(variableNames(query), variables, url);
     const filled = fillTemplate(query, revealed, encodeURIComponent);
     url.search = url.search ? `${url.search}&${filled}` : filled;
     return url;
+  }
+
+  /** Fills the variables and references that the body was written with. What they bring in is not read again. */
+  async fillBody(body: JsonObject, variables: Variables, url: URL): Promise<JsonObject> {
+    const fill = async (name: string, value: unknown): Promise<unknown> => {
+      if (typeof value === "string") {
+        // A slot holds what others wrote, which may look like a reference.
+        const names = variableNames(value).filter((one) => !requestSlots.some((slot) => slot === one));
+        return fillValue(value, names.length > 0 ? await this.#reveal(names, variables, url) : variables);
+      }
+      if (Array.isArray(value)) return Promise.all(value.map((item) => fill(name, item)));
+      const reference = referenceIn(name, value);
+      if (reference) return this.resolve(reference, url);
+      return isObject(value) ? this.fillBody(value, variables, url) : value;
+    };
+    const fields = Object.entries(body).map(async ([name, value]) => [name, await fill(name, value)]);
+    return Object.fromEntries(await Promise.all(fields));
+  }
+
+  /** A model's `params` go unchanged, but for their secrets. */
+  async fillParams(params: JsonObject, variables: Variables, url: URL): Promise<JsonObject> {
+    const own = Object.entries(variables).filter((entry) => referenceIn(...entry));
+    return this.fillBody(params, Object.fromEntries(own), url);
   }
 
   /** With names in lower case. */
@@ -90,9 +145,17 @@ export class Secrets {
     for (const [name, value] of Object.entries(headers ?? {})) {
       // A proxy routes by this header, which would take the request's secrets to a host that they are not meant for.
       if (name.toLowerCase() === "host") continue;
-      filled[name.toLowerCase()] = await this.#fillHeader(value, variables, url);
+      const text = await this.#fillHeader(value, variables, url);
+      if (!mayNameCredential(name) && !this.#isDeclared(value)) this.excuseIfPlaceholder(text);
+      filled[name.toLowerCase()] = text;
     }
     return filled;
+  }
+
+  /** Whether its author called the value a secret. Others may be secrets only for want of knowing better. */
+  #isDeclared(value: HeaderValue): boolean {
+    if (typeof value === "string") return variableNames(value).some(isSecretName);
+    return "env" in value || ("variable_name" in value && isSecretName(value.variable_name));
   }
 
   async #fillHeader(value: HeaderValue, variables: Variables, url: URL): Promise<string> {
@@ -105,9 +168,12 @@ export class Secrets {
     return textOf((await this.#reveal([name], variables, url))[name] ?? "");
   }
 
-  /** A model never sees its own key, so when it says a placeholder it means the word. Errors still mask it. */
-  excuseIfPlaceholder(modelKey: string): void {
-    if (placeholder.test(modelKey)) this.#placeholders.add(modelKey);
+  /**
+   * For a local model's key such as "ollama", or a header such as `X-Shop: acme`. A reply that has such a word means
+   * the word, and the judge must be able to read it. Errors still mask it.
+   */
+  excuseIfPlaceholder(value: string): void {
+    if (isPlainWord(value)) this.#placeholders.add(value);
   }
 
   redact(text: string): string {
@@ -122,7 +188,7 @@ export class Secrets {
   #mask(text: string, excused?: Set<string>): string {
     let masked = text;
     for (const spelling of this.#spellings) {
-      if (spelling.length < SHORTEST || excused?.has(spelling)) continue;
+      if (spelling.length < SHORTEST_SECRET || excused?.has(spelling)) continue;
       masked = masked.replaceAll(spelling, (found, start: number, whole: string) =>
         found.length < SHORTEST_WITHIN_WORDS && isInWord(whole, start, start + found.length) ? found : MASK,
       );

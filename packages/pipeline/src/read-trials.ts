@@ -3,6 +3,7 @@ import { allOutcomes, statusAt, type TestOutcomes } from "#core/results/outcomes
 import type { Report, TestReport, TrialSummary } from "#core/results/report";
 import type { Transcript } from "#core/results/trial";
 import { type TrialKey, trialId } from "#core/runs/trial-id";
+import { maskOutcome } from "#core/secrets/mask-stored";
 import type { Results } from "#formats/reports/results";
 import { splitOutcomes } from "./layout";
 import { loadPlan, loadReport } from "./plans-and-reports";
@@ -32,14 +33,14 @@ export async function readOutcomes({ table, blobs }: Store, run: Run): Promise<T
 
 /** The trials of one test that its outcomes count, in order, the extra ones last. */
 export async function readTestTrials(
-  { table }: Store,
+  { table, blobs }: Store,
   run: string,
   test: number,
   { id, name, ...played }: Pick<TestReport, "id" | "name"> & TestOutcomes,
 ): Promise<TrialSummary[]> {
   const outcomes = allOutcomes(played);
-  const records = await readTrialRecords(table, run, test);
-  return [...outcomes].flatMap((_letter, repetition) => {
+  const [records, plan] = await Promise.all([readTrialRecords(table, run, test), loadPlan(blobs, run)]);
+  const trials = [...outcomes].flatMap((_letter, repetition) => {
     const status = statusAt(outcomes, repetition);
     if (!status) return [];
     const record = records[repetition];
@@ -51,6 +52,7 @@ export async function readTestTrials(
       { id: trial, test: name, test_id: id, repetition, status, reason, blame: result?.blame, follow_up },
     ];
   });
+  return maskOutcome(plan, test, trials);
 }
 
 /** The planned or the extra trials of a finished run, test by test, with few in memory at a time. */
@@ -72,7 +74,11 @@ export async function readTranscript(store: Store, key: TrialKey): Promise<Trans
   const counted = run.stop && (await loadReport(store.blobs, run))?.tests[key.test];
   if (counted && (statusAt(allOutcomes(counted), key.repetition) ?? "skipped") === "skipped")
     return undefined;
-  return loadTranscript(store.blobs, item.data);
+  const [transcript, plan] = await Promise.all([
+    loadTranscript(store.blobs, item.data),
+    loadPlan(store.blobs, key.run),
+  ]);
+  return transcript && maskOutcome(plan, key.test, transcript);
 }
 
 /** All that a report format needs. Undefined until the run has finished. */

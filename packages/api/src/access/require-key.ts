@@ -1,4 +1,5 @@
 import type { Context as Http, MiddlewareHandler } from "hono";
+import { redactSecrets } from "#core/secrets/extract-secrets";
 import { type ApiKey, findKey, type Keyring } from "#service/access/keys";
 import { keyOfSession } from "#service/access/sessions";
 import type { Context } from "#service/context";
@@ -38,6 +39,8 @@ export async function callersKey(context: Context, http: Http): Promise<ApiKey> 
   );
 }
 
+const agentsAndTools = /^\/v1\/convai\/(agents|tools)\b/;
+
 export function requireKey(context: Context, access: ApiKey["access"]): MiddlewareHandler {
   return async (http, next) => {
     const key = await callersKey(context, http);
@@ -49,5 +52,16 @@ export function requireKey(context: Context, access: ApiKey["access"]): Middlewa
       );
     }
     await next();
+    // The first release stored some credentials as text. A writer gets them, since it may put the document back.
+    if (
+      key.access === "read" &&
+      http.req.method === "GET" &&
+      http.res.ok &&
+      agentsAndTools.test(http.req.path)
+    ) {
+      const documents: object = JSON.parse(await http.res.text());
+      redactSecrets(documents);
+      http.res = Response.json(documents);
+    }
   };
 }

@@ -48,7 +48,7 @@ export const environmentVariableRoutes = [
       body: variablePatchSchema,
       ...one,
     },
-    ({ context, params, body, expected }) => patchVariable(context.services, params.id, body, expected),
+    ({ context, params, body, expected }) => patchVariable(context, params.id, body, expected),
   ),
 
   route(

@@ -1,11 +1,13 @@
 import * as z from "zod";
+import { findDependents } from "#service/documents/dependents";
 import { invalid, notFound } from "#service/refusal";
+import { dependentsSchema } from "#service/schemas/dependents";
 import type { SecretSummary } from "#service/secrets/secret-store";
 import { hostPatternSchema } from "#service/server/host-pattern";
 import { route } from "../route";
 
 const secretSchema = z
-  .object({ name: z.string(), hosts: z.array(z.string()), updated_at_unix_secs: z.int() })
+  .object({ name: z.string(), hosts: z.array(z.string()), updated_at_unix_secs: z.int(), etag: z.string() })
   .meta({ id: "Secret" });
 export type SecretView = z.infer<typeof secretSchema>;
 
@@ -14,8 +16,8 @@ const secretInputSchema = z.strictObject({
   hosts: z.array(hostPatternSchema).min(1).max(100),
 });
 
-function viewOf({ name, hosts, updated_at }: SecretSummary): SecretView {
-  return { name, hosts, updated_at_unix_secs: Math.floor(updated_at / 1000) };
+function viewOf({ name, hosts, updated_at, etag }: SecretSummary): SecretView {
+  return { name, hosts, updated_at_unix_secs: Math.floor(updated_at / 1000), etag };
 }
 
 /** Names that start with `run_` are for the secrets that come with an uploaded suite. */
@@ -42,17 +44,20 @@ export const secretRoutes = [
       summary: "Save a secret, and the hosts that it may go to",
       body: secretInputSchema,
       response: secretSchema,
+      etag: true,
     },
-    async ({ context, params, body }) =>
-      viewOf(await context.secrets.put({ name: checked(params.name), ...body })),
+    async ({ context, params, body, expected }) =>
+      viewOf(await context.secrets.put({ name: checked(params.name), ...body }, expected)),
   ),
 
   route(
     "DELETE /v1/secrets/{name}",
-    { summary: "Delete a secret" },
-    async ({ context, params: { name } }) => {
+    { summary: "Delete a secret, and list what names it", response: dependentsSchema, etag: true },
+    async ({ context, params: { name }, expected }) => {
       if (!(await context.secrets.describe(checked(name)))) throw notFound("secret", name);
-      await context.secrets.delete(name);
+      const dependents = await findDependents(context.services, "secret", [name]);
+      await context.secrets.delete(name, expected);
+      return { dependents };
     },
   ),
 ];

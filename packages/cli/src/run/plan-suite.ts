@@ -13,7 +13,7 @@ import { readRecordings } from "../suite/read-recordings";
 import { type FileSource, readSuite } from "../suite/read-suite";
 import { asTyped, flagOfOption, type OptionFlags, optionsOf } from "./flags";
 import { PASSED_FUNCTION } from "./host";
-import { SecretKeeper, type Secrets } from "./secrets";
+import { keepInMemory, maskUrlsIn, type Secrets } from "./secrets";
 import { findUnmetNeeds } from "./unmet-needs";
 import { readVariants, type VariantFlags } from "./variants";
 
@@ -67,7 +67,12 @@ function withFunction(suite: Written, toolCalls: string | undefined): Written {
 }
 
 /** All that the planner takes. A variant's flags beat the others, for the agent alone: variants share one judge. */
-async function readInputs(location: SuiteLocation, flags: SuiteFlags, variant: VariantFlags) {
+async function readInputs(
+  location: SuiteLocation,
+  flags: SuiteFlags,
+  variant: VariantFlags,
+  position?: number,
+) {
   const problems = new Problems();
   const { files, ...read } = await readFiles(location, { ...flags, ...variant }, problems);
   const settings = flags.library?.hasFunction
@@ -102,8 +107,8 @@ async function readInputs(location: SuiteLocation, flags: SuiteFlags, variant: V
   const model = hasModels || partAt(settings, "agent", "type").value === "openai" ? flags.model : undefined;
   const options = optionsOf({ ...flags, model, ...variant }, spell);
 
-  const keeper = new SecretKeeper(read.settings.value);
-  const machine = { secrets: keeper.secrets, directory, judgeOnly, remote: Boolean(flags.server) };
+  const secrets: Secrets = new Map();
+  const machine = { secrets, directory, judgeOnly, remote: Boolean(flags.server) };
   const policy: Policy = {
     badTest: "refuses the run",
     judgeOnly,
@@ -111,7 +116,7 @@ async function readInputs(location: SuiteLocation, flags: SuiteFlags, variant: V
       const flag = flagOfOption(option);
       return flag in variant ? `${spell(flag)} in --variant` : spell(flag);
     },
-    keepSecrets: async (documents) => keeper.takeFrom(documents),
+    keepSecrets: async (documents) => keepInMemory(documents, read, secrets, position),
     fallbackModel(agent) {
       if (!flags.model) return undefined;
       // It is the agent's server that knows that model. The agent's sampling parameters stay its own.
@@ -121,7 +126,7 @@ async function readInputs(location: SuiteLocation, flags: SuiteFlags, variant: V
     },
     findUnmetNeeds: async (setup, tests) => findUnmetNeeds(setup, tests, machine),
   };
-  return { source, options, policy, problems, files, secrets: keeper.secrets };
+  return { source, options, policy, problems, files, secrets };
 }
 
 /** Everything that is checked before the first call. It refuses with every problem that it finds. */
@@ -129,8 +134,14 @@ export async function planSuite(
   location: SuiteLocation,
   flags: SuiteFlags,
   variant: VariantFlags = {},
+  position?: number,
 ): Promise<Planned> {
-  const { source, options, policy, problems, files, secrets } = await readInputs(location, flags, variant);
+  const { source, options, policy, problems, files, secrets } = await readInputs(
+    location,
+    flags,
+    variant,
+    position,
+  );
   return { plan: await planRun(source, options, policy, problems), secrets, files };
 }
 
@@ -138,17 +149,27 @@ export async function planSuite(
 export async function planVariants(location: SuiteLocation, flags: SuiteFlags): Promise<Planned[]> {
   const variants = readVariants(flags.variant);
   const planned: Planned[] = [];
-  for (const { name, flags: own } of variants) {
-    const one = await planSuite(location, flags, own);
-    planned.push(name === undefined ? one : { ...one, name, plan: asVariant(one.plan, variants.length) });
+  for (const [position, { name, flags: own }] of variants.entries()) {
+    const one = await planSuite(location, flags, own, position);
+    planned.push(
+      name === undefined
+        ? one
+        : { ...one, name: maskUrlsIn(name), plan: asVariant(one.plan, variants.length) },
+    );
   }
   return planned;
 }
 
 /** A suite's setup and written-out secrets, whatever its faults: for a resumed run, or to borrow its judge. */
-export async function reviewSuite(location: SuiteLocation, flags: SuiteFlags = {}) {
+export async function reviewSuite(location: SuiteLocation, flags: SuiteFlags = {}, position?: number) {
+  const agentUrl = position === undefined ? undefined : readVariants(flags.variant)[position]?.flags.agentUrl;
   const all = { ...flags, filter: undefined, tag: undefined, promptFile: undefined };
-  const { source, options, policy, problems, secrets } = await readInputs(location, all, {});
+  const { source, options, policy, problems, secrets } = await readInputs(
+    location,
+    all,
+    agentUrl ? { agentUrl } : {},
+    position,
+  );
   const { setup } = await reviewSource(source, options, policy, problems);
   return { setup, secrets };
 }

@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import { basename, dirname } from "node:path";
 import type { Plan } from "#core/runs/plan";
+import { digestOf, withDigests } from "#core/secrets/digests";
 import { withBaseline } from "#service/planning/baseline";
 import { prepareRejudging } from "#service/planning/earlier-run";
 import { findRun } from "#service/runs/find-run";
@@ -9,6 +10,7 @@ import type { ReportFlags } from "../output/report-files";
 import { type DataFlags, withStore } from "../results/data-directory";
 import { readComparable } from "../results/read-comparable";
 import { withRuns } from "../results/with-runs";
+import { secretKeyOf } from "../secret-key";
 import type { SuiteLocation } from "../suite/find-suite";
 import { planVariants, type SuiteFlags } from "./plan-suite";
 import { originOf } from "./run-origin";
@@ -59,7 +61,11 @@ export async function prepareRuns(
   const rejudge =
     named && (await withRuns({ dataDir: directory, server: flags.server }, (runs) => runs.find(named))).id;
   const origin = originOf(location.file, directory);
-  const requests = variants.map(async ({ name, plan }) => {
+  const secrets = new Map(variants.flatMap((variant) => [...variant.secrets]));
+  const needsKey = !flags.server && [...secrets.values()].some((value) => !digestOf(value));
+  const key = needsKey ? await withStore(directory, async () => secretKeyOf(directory)) : undefined;
+  const requests = variants.map(async ({ name, plan: planned }) => {
+    const plan = secrets.size > 0 ? { ...planned, agent: withDigests(planned.agent, secrets, key) } : planned;
     const agent = {
       id: plan.agent.name ?? origin.suite,
       name: plan.agent.name ?? basename(dirname(location.file)),
@@ -69,7 +75,7 @@ export async function prepareRuns(
   });
   return {
     requests: await Promise.all(requests),
-    secrets: new Map(variants.flatMap(({ secrets }) => [...secrets])),
+    secrets,
     rejudge,
     files: variants.flatMap(({ files }) => files),
   };

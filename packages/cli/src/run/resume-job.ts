@@ -2,6 +2,8 @@ import { dirname, relative, resolve } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import type { JsonObject } from "#core/data/json";
 import type { Plan } from "#core/runs/plan";
+import { maskUrl } from "#core/secrets/extract-secrets";
+import { MASK } from "#core/secrets/reference";
 import { hasStore } from "#local/open-store";
 import { loadPlan } from "#pipeline/plans-and-reports";
 import type { Table } from "#pipeline/ports";
@@ -16,7 +18,7 @@ import { asTyped } from "./flags";
 import { reviewSuite } from "./plan-suite";
 import type { RunFlags } from "./prepare-runs";
 import { originOf } from "./run-origin";
-import type { Secrets } from "./secrets";
+import { maskUrlsIn, type Secrets } from "./secrets";
 import { type Job, newJob } from "./start-locally";
 import { findUnmetNeeds } from "./unmet-needs";
 
@@ -27,6 +29,8 @@ export interface Resumption {
   flags: RunFlags;
   baselineFile?: string;
 }
+
+const urlFlags = ["agentUrl", "variant"] as const;
 
 const wasCutShort = (run: Run | undefined) => run?.stop?.reason === "fatal";
 
@@ -99,7 +103,17 @@ async function secretsFor(plans: Plan[], location: SuiteLocation, flags: RunFlag
       const judgeOnly = plan.purpose === "rejudge";
       return findUnmetNeeds(plan, tests, { secrets, directory: dirname(location.file), judgeOnly });
     });
-  const secrets = unmetWith(new Map()).length > 0 ? (await reviewSuite(location, flags)).secrets : new Map();
+  const secrets: Secrets = new Map();
+  if (unmetWith(secrets).length === 0) return secrets;
+  const masked = urlFlags.filter((name) => String(flags[name]).includes(MASK)).map(asTyped);
+  if (masked.length > 0) {
+    throw new Refusal(
+      `${masked.join(" and ")} held a credential, which is never stored. Give it again to resume.`,
+    );
+  }
+  for (const position of plans.keys()) {
+    for (const entry of (await reviewSuite(location, flags, position)).secrets) secrets.set(...entry);
+  }
   const unmet = unmetWith(secrets);
   if (unmet.length > 0) throw new Refusal(unmet);
   return secrets;
@@ -118,7 +132,13 @@ export function rememberFlags(flags: RunFlags, directory: string): Origin {
 
 function planFlagsOf(flags: RunFlags): JsonObject {
   const free = ["resume", "dataDir", "concurrency", ...requestedReports(flags).map(({ name }) => name)];
-  return Object.fromEntries(Object.entries(flags).filter(([name]) => !free.includes(name)));
+  const { agentUrl, variant } = flags;
+  const shown = {
+    ...flags,
+    ...(agentUrl && { agentUrl: maskUrl(agentUrl) }),
+    ...(variant && { variant: variant.map(maskUrlsIn) }),
+  };
+  return Object.fromEntries(Object.entries(shown).filter(([name]) => !free.includes(name)));
 }
 
 /** Where the run's baseline was, if it was a file, so that a resumed run writes no report over it either. */

@@ -1,45 +1,40 @@
 import { fingerprint } from "#core/data/fingerprint";
-import { isObject } from "#core/data/json";
-import { extractSecrets } from "#core/secrets/extract-secrets";
-import type { Documents } from "#service/planning/source";
+import { isObject, valueAt } from "#core/data/json";
+import { maskUrl } from "#core/secrets/extract-secrets";
+import { extractFromRun } from "#core/secrets/in-runs";
+import { secretVariablesOf } from "#core/secrets/variables";
+import type { Documents, Source } from "#service/planning/source";
 
 /** The credentials that were written out in a suite, by the names that stand for them. Kept in memory only. */
 export type Secrets = Map<string, string>;
 
-/** Takes the credentials out of documents, and leaves references. */
-export class SecretKeeper {
-  readonly secrets: Secrets = new Map();
-  readonly #scope: string;
-
-  /**
-   * Names hold a hash of the hosts in the settings. So when a run is resumed from a suite that now points
-   * elsewhere, the new host's credentials are not sent to the old one.
-   */
-  constructor(settings: unknown) {
-    this.#scope = fingerprint(hostsIn(settings).sort()).slice(0, 6);
-  }
-
-  takeFrom({ setup, tests }: Documents): Documents {
-    const [agent, judge, simulator] = [
-      this.#take(setup.agent, "agent"),
-      this.#take(setup.judge, "judge"),
-      this.#take(setup.simulator, "simulator"),
-    ];
-    return {
-      setup: { ...setup, agent, judge, simulator },
-      tests: tests.map((one) => ({ ...one, test: this.#take(one.test, `tests.${one.id}`) })),
-    };
-  }
-
-  /** `owner` says what the document is: the agent, say, or a test's id. */
-  #take<Document>(original: Document, owner: string): Document {
-    const { document, secrets } = extractSecrets(
-      original,
-      (path) => `${[owner, ...path].join(".")}@${this.#scope}`,
-    );
-    for (const [name, value] of Object.entries(secrets)) this.secrets.set(name, value);
-    return document;
-  }
+/**
+ * Leaves references in place of a suite's credentials, and adds their values to `secrets`. A name comes from the
+ * place, so reading the suite again finds a stored plan's values, corrected ones too. It also holds a hash of the
+ * hosts: when the suite now points elsewhere, the new host's credentials are not sent to the old one.
+ * `variant` tells apart the plans that share `secrets` and have URLs of their own.
+ */
+export function keepInMemory(
+  documents: Documents,
+  suite: Source,
+  secrets: Secrets,
+  variant?: number,
+): Documents {
+  const scope = fingerprint(hostsIn(suite.settings.value).sort()).slice(0, 6);
+  // The whole suite decides, so that neither a filter nor a function in the agent's place changes what is secret.
+  const secretVariables = secretVariablesOf(
+    { ...documents.setup, suite: { agent: valueAt(suite.settings.value, "agent") } },
+    suite.tests.map(({ written }) => Object(written.value)),
+  );
+  return extractFromRun(
+    documents,
+    (path, value, { name: field }) => {
+      const name = `${path.join(".")}@${scope}${variant && field === "url" ? `.${variant}` : ""}`;
+      secrets.set(name, value);
+      return name;
+    },
+    secretVariables,
+  );
 }
 
 function hostsIn(value: unknown): string[] {
@@ -49,3 +44,6 @@ function hostsIn(value: unknown): string[] {
     return isUrl ? [URL.parse(inner)?.host ?? ""] : hostsIn(inner);
   });
 }
+
+/** For a flag's value, such as `url=https://…,env=staging`. */
+export const maskUrlsIn = (text: string) => text.replace(/https?:\/\/[^\s,]+/gi, maskUrl);

@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { resolve } from "node:path";
 import type { ModelSettings } from "#core/agents/model-settings";
 import type { Setup } from "#core/runs/plan";
-import { type HeaderValue, isSecretName, secretReferenceSchema } from "#core/secrets/reference";
+import { secretsUsedBy } from "#core/secrets/in-runs";
 import { readTest } from "#core/tests/compile/read-test";
 import { modelFor } from "#core/tests/compile/reader";
 import type { Test } from "#core/tests/schema";
@@ -36,31 +36,20 @@ export function findUnmetNeeds(
   const needs = new Map<string, UnmetNeed>();
   const need = (message: string, path?: Path) => needs.set(message, needs.get(message) ?? { message, path });
 
-  function checkSecret(value: unknown, path?: Path): void {
-    const reference = secretReferenceSchema.safeParse(value).data;
-    if (!reference || (remote && "secret" in reference)) return;
+  for (const { reference, path } of secretsUsedBy(setup, tests, judgeOnly)) {
+    if (remote && "secret" in reference) continue;
     if (secretValue(reference, secrets) === undefined) need(explainMissing(reference), path);
-  }
-
-  function checkHeaders(headers: Record<string, HeaderValue> | undefined, path: Path): void {
-    for (const [name, value] of Object.entries(headers ?? {})) {
-      if (typeof value === "string") continue;
-      checkSecret("secret_id" in value ? { secret: value.secret_id } : value, [...path, name]);
-    }
   }
 
   function checkModel(model: ModelSettings, pathOf: (field: string) => Path): void {
     const { api_key: key, api_key_env: name } = model;
-    if (key) checkSecret(key, pathOf("api_key"));
-    else if (name) checkSecret({ env: name }, pathOf("api_key_env"));
-    checkHeaders(model.headers, pathOf("headers"));
     const fault = model.base_url || remote ? undefined : endpointFault(Boolean(key ?? name ?? model.headers));
     if (fault) need(fault, pathOf("model"));
   }
 
   const modules = new Map<string, Path>();
   for (const test of tests) {
-    const { setting, findings, toolRule } = readTest(test, setup);
+    const { setting, findings } = readTest(test, setup);
     const { agent, pathOf } = setting;
     for (const role of findings.models) {
       const model = judgeOnly && role !== "judge" ? undefined : modelFor(role, setup);
@@ -68,12 +57,7 @@ export function findUnmetNeeds(
     }
     if (judgeOnly) continue;
     if (agent.type === "openai") checkModel(agent, pathOf);
-    if (agent.type === "http") checkHeaders(agent.headers, pathOf("headers"));
     if (agent.type === "module") modules.set(agent.file, pathOf("file"));
-    for (const name of findings.variables) if (isSecretName(name)) checkSecret(setting.variables[name]);
-    for (const [index, { name, webhook }] of setting.toolList.entries()) {
-      if (toolRule(name).otherwise.do === "call") checkHeaders(webhook?.headers, [...pathOf("tools"), index]);
-    }
   }
   for (const [file, path] of modules) {
     if (file === PASSED_FUNCTION || existsSync(resolve(directory, file))) continue;

@@ -1,4 +1,9 @@
-import { canonicalJson, isObject } from "../data/json";
+import { canonicalJson } from "../data/json";
+import { digestIn, hasChanged } from "../secrets/digests";
+import { maskSettings } from "../secrets/mask";
+import { placesIn, referenceAt } from "../secrets/places";
+import { withoutSecretNames } from "../secrets/reference";
+import { variablesSentBy } from "../secrets/variables";
 import { sizeOf } from "../statistics/exact-test";
 import type { Comparable } from "./comparable";
 import type { ClusterChange, SettingChange } from "./comparison";
@@ -41,28 +46,51 @@ export function clusterChanges(before: Comparable, after: Comparable): ClusterCh
   return [...present.sort((a, b) => Number(a.before > 0) - Number(b.before > 0)), ...gone];
 }
 
-function flatSettings({ settings }: Comparable): Map<string, unknown> {
+type Settings = Comparable["settings"];
+
+function flatSettings(settings: Settings): Map<string, unknown> {
   const flat = new Map<string, unknown>([["environment", settings.environment]]);
   for (const [key, value] of Object.entries(settings.agent ?? {})) {
     if (!key.startsWith("api_key")) flat.set(`agent.${key}`, withoutSecretNames(value));
   }
   for (const role of ["judge", "simulator"] as const) {
-    flat.set(`${role}.model`, settings[role]?.model).set(`${role}.params`, settings[role]?.params);
+    flat.set(`${role}.model`, settings[role]?.model);
+    flat.set(`${role}.params`, withoutSecretNames(settings[role]?.params));
   }
   return flat;
 }
 
-/** The name under which a secret is kept may differ in every run, and says nothing about the agent. */
-function withoutSecretNames(value: unknown): unknown {
-  if (Array.isArray(value)) return value.map(withoutSecretNames);
-  if (!isObject(value)) return value;
-  if (typeof (value.secret ?? value.secret_id) === "string") return "(a secret)";
-  return Object.fromEntries(Object.entries(value).map(([key, inner]) => [key, withoutSecretNames(inner)]));
+/** The digest of each of the agent's secrets, with the setting that sends it. */
+function digestsOf({ agent }: Settings): Map<string, { setting: string; digest?: string }> {
+  const places = [...placesIn({ agent })];
+  const senders = new Map(places.flatMap((place) => variablesSentBy(place).map((name) => [name, place])));
+  return new Map(
+    places.flatMap((place) => {
+      const reference = referenceAt(place);
+      if (!reference || place.kind === "api_key") return [];
+      const { path } = (place.kind === "variable" && senders.get(place.name)) || place;
+      return [[place.path.join("."), { setting: path.join("."), digest: digestIn(reference) }]];
+    }),
+  );
 }
 
-export function settingChanges(before: Comparable, after: Comparable): SettingChange[] {
+function secretChanges(before: Settings, after: Settings): SettingChange[] {
+  const earlier = digestsOf(before);
+  const settings = [...digestsOf(after)].flatMap(([place, { setting, digest }]) =>
+    hasChanged(earlier.get(place)?.digest, digest) ? setting : [],
+  );
+  return [...new Set(settings)].map((setting) => ({
+    setting,
+    before: "(a secret)",
+    after: "(another secret)",
+  }));
+}
+
+export function settingChanges(earlierRun: Comparable, laterRun: Comparable): SettingChange[] {
+  const [before, after] = [maskSettings(earlierRun.settings), maskSettings(laterRun.settings)];
   const [earlier, later] = [flatSettings(before), flatSettings(after)];
-  return [...new Set([...earlier.keys(), ...later.keys()])]
+  const plain = [...new Set([...earlier.keys(), ...later.keys()])]
     .map((setting) => ({ setting, before: earlier.get(setting) ?? null, after: later.get(setting) ?? null }))
     .filter((change) => canonicalJson(change.before) !== canonicalJson(change.after));
+  return [...plain, ...secretChanges(before, after)];
 }

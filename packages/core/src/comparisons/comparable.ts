@@ -4,6 +4,7 @@ import { latencySchema } from "../results/figures";
 import { countsSchema } from "../results/outcomes";
 import { usageSchema } from "../results/trial";
 import { stoppingRuleSchema } from "../runs/stopping";
+import { maskSettings } from "../secrets/mask";
 
 export const REPORT_FORMAT = 1;
 
@@ -82,6 +83,7 @@ function clustersOfTests({ tests }: Read): Read["clusters"] {
 /** What a comparison needs of a report, stored or in a JSON file. */
 export const comparableSchema = reportSchema.overwrite((report) => ({
   ...report,
+  settings: maskSettings(report.settings),
   clusters: report.clusters.length > 0 ? report.clusters : clustersOfTests(report),
   tests: report.tests.map((test) => ({ ...test, clusters: test.clusters.map(({ id }) => ({ id })) })),
 }));

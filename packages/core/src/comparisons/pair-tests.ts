@@ -2,6 +2,7 @@ import { groupBy } from "../data/group-by";
 import { canonicalJson } from "../data/json";
 import type { Counts } from "../results/outcomes";
 import { countOutcomes } from "../results/outcomes";
+import { withoutSecretNames } from "../secrets/reference";
 import { currentWave } from "../statistics/sequential";
 import type { Comparable, ComparableTest } from "./comparable";
 import type { Unpaired } from "./comparison";
@@ -51,7 +52,7 @@ export function pairTests(before: Comparable, after: Comparable): Pair[] {
     if (!before.settings[role] && !before.settings.agent) return false;
     if (!after.settings[role] && !after.settings.agent) return false;
     const [earlier, later] = [before, after].map(({ settings }) =>
-      canonicalJson([settings[role]?.model, settings[role]?.params ?? {}]),
+      canonicalJson([settings[role]?.model, withoutSecretNames(settings[role]?.params ?? {})]),
     );
     return earlier !== later;
   };

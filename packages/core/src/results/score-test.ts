@@ -1,6 +1,6 @@
 import { fingerprint } from "../data/fingerprint";
 import type { Plan, PlannedTest } from "../runs/plan";
-import { isSecretName } from "../secrets/reference";
+import { withoutSecrets } from "../secrets/reference";
 import { followUpResult } from "../statistics/follow-up";
 import { wilsonInterval } from "../statistics/wilson";
 import { type Test, typeOfTest } from "../tests/schema";
@@ -13,10 +13,8 @@ export function testFingerprint(test: Test): string {
   const { id, name, parent_folder_id, from_conversation_metadata, tags, repeat, min_pass_rate, ...asked } =
     test;
   // A secret's reference differs from one reading to the next, and its value is not what the test asks.
-  const variables = Object.entries(test.dynamic_variables ?? {}).filter(
-    ([variable]) => !isSecretName(variable),
-  );
-  const dynamic_variables = variables.length > 0 ? Object.fromEntries(variables) : undefined;
+  const variables = withoutSecrets(test.dynamic_variables ?? {});
+  const dynamic_variables = Object.keys(variables).length > 0 ? variables : undefined;
   const whole = { ...asked, type: typeOfTest(test), dynamic_variables };
   const written = Object.entries(whole).filter(([, value]) => value != null);
   return fingerprint(Object.fromEntries(written));

@@ -1,44 +1,33 @@
 import { fingerprint } from "../data/fingerprint";
-import { isObject, type JsonObject, textOf } from "../data/json";
-import type { Problem } from "../data/problem";
+import { isObject, type JsonObject, parseJson, textOf } from "../data/json";
 import { variableNames } from "../text/template";
-import { isSecretName, secretReferenceSchema } from "./reference";
+import {
+  isHarmlessHeader,
+  isPlainWord,
+  isSecretField,
+  isSecretHeader,
+  looksRandom,
+  mayNameCredential,
+  namesCredential,
+  SHORTEST_SECRET,
+  schemePattern,
+} from "./guess";
+import { isEndpoint, type Located, type Path, type Place, placesIn, placesOf, settingsIn } from "./places";
+import { isSecretName, MASK, secretReferenceSchema } from "./reference";
+import { secretVariablesOf, splitAtHost } from "./variables";
 
-type Path = Problem["path"];
+/** Is given each credential, and answers with the name of its secret. A path that ends in a number is part of a text. */
+export type Keep = (path: Path, value: string, place: Place) => string;
 
-/** Takes a secret's value away, and gives the reference that stands in for it. */
-type Keep = (path: Path, value: string) => { secret: string };
-
-const credentialHeader =
-  /auth|key|token|secret|passw|pwd|cookie|credential|signature|session(.?id)?$|jwt|bearer/i;
-
-const credentialParameter = /key|token|secret|passw|pwd|credential|signature|^(auth|code|sig|jwt)$/i;
-
-const urlFields = ["url", "base_url"];
-
-/** Only these fields lead to settings. Schemas, checks and mocks may use the same words for plain data. */
-const fieldsWithOne = ["tool_config", "api_schema", "tool_details", "from_conversation_metadata"];
-const fieldsWithMany = ["environments", "tools", "chat_history", "original_agent_reply", "tool_calls"];
-
-function* settingsIn(node: unknown, path: Path): Generator<[JsonObject, Path]> {
-  if (!isObject(node)) return;
-  yield [node, path];
-  for (const field of fieldsWithOne) yield* settingsIn(node[field], [...path, field]);
-  for (const field of fieldsWithMany) {
-    const many = node[field];
-    const entries = Array.isArray(many) ? many.entries() : Object.entries(isObject(many) ? many : {});
-    for (const [key, inner] of entries) yield* settingsIn(inner, [...path, field, key]);
-  }
+export interface Extraction {
+  /** The variables that are secrets besides the `secret__` ones, where that depends on other documents too. */
+  secretVariables?: ReadonlySet<string>;
+  /** For ElevenLabs' agents and tools: the path of the settings that hold the document's variables. */
+  wireHome?: string[];
 }
 
-function extractVariables(variables: unknown, path: Path, keep: Keep): void {
-  if (!isObject(variables)) return;
-  for (const [name, value] of Object.entries(variables)) {
-    if (name === "dynamic_variable_placeholders") extractVariables(value, [...path, name], keep);
-    if (!isSecretName(name) || secretReferenceSchema.safeParse(value).success) continue;
-    variables[name] = keep([...path, name], textOf(value ?? ""));
-  }
-}
+/** Gives the text that stands for a credential within a longer text. */
+type KeepWord = (word: string) => string;
 
 function percentDecoded(text: string): Buffer {
   const bytes = Buffer.from(text).toString("latin1");
@@ -49,89 +38,167 @@ function percentDecoded(text: string): Buffer {
 }
 
 /** `user:password@` in a URL means Basic authentication, so it becomes that header. */
-function moveLoginToHeader(settings: JsonObject, headersField: string): void {
-  for (const field of urlFields) {
-    const url = settings[field];
+function moveLoginToHeader([settings, path]: Located): void {
+  const isWire = "request_headers" in settings || /^(api_schema|custom_llm)$/.test(String(path.at(-1)));
+  const field = isWire ? "request_headers" : "headers";
+  for (const name of ["url", "base_url"]) {
+    const url = settings[name];
     const [, scheme, login, rest] =
       (typeof url === "string" && /^(\w+:\/\/)([^/?#]*)@(.*)$/s.exec(url)) || [];
     if (login === undefined || variableNames(login).length > 0) continue;
-    settings[field] = `${scheme}${rest}`;
-    const headers = isObject(settings[headersField]) ? settings[headersField] : {};
-    if (Object.keys(headers).some((name) => name.toLowerCase() === "authorization")) continue;
+    settings[name] = `${scheme}${rest}`;
+    const headers = isObject(settings[field]) ? settings[field] : {};
+    if (Object.keys(headers).some((header) => header.toLowerCase() === "authorization")) continue;
     const pair = percentDecoded(login.includes(":") ? login : `${login}:`);
-    settings[headersField] = { ...headers, Authorization: `Basic ${pair.toString("base64")}` };
+    settings[field] = { ...headers, Authorization: `Basic ${pair.toString("base64")}` };
   }
 }
 
-/** Puts a credential in a new `secret__` variable, and gives the text that stands for it. */
-type KeepWord = (path: Path, word: string) => string;
+/** Some services take their key in the path, as n8n does, or in the query, as Azure Functions' `?code=` does. */
+function replaceInUrl(url: string, keepWord: KeepWord): string {
+  const [host, rest] = splitAtHost(url);
+  const [, path = "", query = ""] = /^([^?#]*)(.*)$/s.exec(rest) ?? [];
+  const inPath = path.replace(/\{+[^{}]*\}+|[^/{}]+/g, (segment) =>
+    !segment.startsWith("{") && looksRandom(segment) ? keepWord(segment) : segment,
+  );
+  const inQuery = query.replace(/([?&#])(?:([^=&#]*)=)?([^&#]*)/g, (written, mark, name, value: string) => {
+    const label = name === "code" ? "key" : (name ?? "");
+    const decoded = percentDecoded(value).toString();
+    const isSecret = !/[{}]/.test(value) && decoded !== MASK && isSecretField(label, decoded);
+    return isSecret ? `${mark}${name === undefined ? "" : `${name}=`}${keepWord(decoded)}` : written;
+  });
+  return host + inPath + inQuery;
+}
 
-/** In a header that also holds variables, each word long enough to be a credential becomes a `secret__` one. */
-function extractWords(template: string, path: Path, keepWord: KeepWord): string {
-  return template.replace(/\{\{[^{}]*\}\}|([\w+/.~-]{8,})/g, (written, word?: string) =>
-    word === undefined ? written : keepWord(path, word),
+/** A URL as it may be shown. */
+export const maskUrl = (url: string) => replaceInUrl(url.replace(/(?<=^\w+:\/\/)[^/?#]*@/, ""), () => MASK);
+
+/** In text that also holds variables, the words that may be credentials. */
+function replaceWords(template: string, { kind, name }: Place, keepWord: KeepWord): string {
+  const isSecret = (word: string) =>
+    mayNameCredential(name)
+      ? word.length >= 8 || (word.length >= SHORTEST_SECRET && !isPlainWord(word))
+      : kind === "header" && !isHarmlessHeader(name) && looksRandom(word);
+  return template.replace(/\{\{[^{}]*\}\}|([^\s;,={}"]+)/g, (written, word?: string) =>
+    word !== undefined && word !== MASK && isSecret(word) ? keepWord(word) : written,
   );
 }
 
-/** Some services take their key in the query, as Azure Functions' `?code=` does. */
-function extractQueryKeys(settings: JsonObject, path: Path, keepWord: KeepWord): void {
-  for (const field of urlFields) {
-    const url = settings[field];
-    if (typeof url !== "string") continue;
-    settings[field] = url.replace(/(?<=[?&]([^=&#]+)=)[^&#{}]{8,}(?=[&#]|$)/g, (value, name: string) =>
-      credentialParameter.test(name) ? keepWord([...path, field], percentDecoded(value).toString()) : value,
-    );
+/** Whether the whole of a text with no variables in it is a credential. */
+function isSecretText({ kind, name, path, settings }: Place, text: string): boolean {
+  if (text === MASK) return false;
+  if (kind === "header") return isSecretHeader(name, text);
+  // A model's params are full of names and schemas, so only a credential's name counts there.
+  if (kind === "body" && path.includes("params") && !mayNameCredential(name)) return false;
+  return kind === "api_key" ? "url" in settings : isSecretField(name, text);
+}
+
+function redactText(place: Place): void {
+  const { kind, value } = place;
+  if (typeof value !== "string" || kind === "variable" || kind === "environment_value") return;
+  if (kind === "url") place.set(maskUrl(value));
+  else if (variableNames(value).length > 0) place.set(replaceWords(value, place, () => MASK));
+  else if (isSecretText(place, value)) place.set(MASK);
+}
+
+/** Overwrites the credentials that stand as text in these documents, and keeps their shape. */
+export function redactSecrets(documents: object): void {
+  const hidden = secretVariablesOf(documents);
+  for (const place of placesIn(documents)) {
+    if (place.kind === "variable" && holdsSecret(place, hidden)) place.set(MASK);
+    else redactText(place);
   }
 }
 
+/** A call in a history is never sent again, so its credentials are dropped. The official SDK reads only text there. */
+function dropFromCall(located: Located): void {
+  const [details] = located;
+  for (const place of placesOf(located)) {
+    if (place.kind === "header" && isObject(place.value)) place.set(MASK);
+    else redactText(place);
+  }
+  const sent = { request: typeof details.body === "string" && parseJson(details.body) };
+  const inBody = [...placesOf([sent, []])].filter(
+    (place) => typeof place.value === "string" && namesCredential(place.name) && place.value !== MASK,
+  );
+  for (const place of inBody) place.set(MASK);
+  if (inBody.length > 0) details.body = JSON.stringify(sent.request);
+}
+
+function mappingAt(root: JsonObject, path: Path): JsonObject {
+  return path.reduce<JsonObject>((parent, key) => {
+    const child = isObject(parent[key]) ? parent[key] : {};
+    parent[key] = child;
+    return child;
+  }, root);
+}
+
 /**
- * Replaces the credentials written out in an agent, model settings or a test with `{secret: NAME}` references.
- * `name` is given each one's path. The document that was passed in is left as it is.
+ * Replaces the credentials written out in an agent, model settings, a tool or a test with references. One that is
+ * part of a longer text becomes a `secret__` variable. The document that was passed in is left as it is.
  */
 export function extractSecrets<Document>(
   original: Document,
-  name: (path: Path) => string,
+  name: Keep,
+  extraction: Extraction = {},
 ): { document: Document; secrets: Record<string, string> } {
   const document = structuredClone(original);
   const secrets: Record<string, string> = {};
-  const keep: Keep = (path, value) => {
-    const secret = name(path);
+  if (!isObject(document)) return { document, secrets };
+  const { wireHome } = extraction;
+  const home = wireHome
+    ? [...wireHome, "dynamic_variables", "dynamic_variable_placeholders"]
+    : ["dynamic_variables"];
+
+  function keep(place: Place, value: string, path = place.path): string {
+    const secret = name(path, value, place);
     secrets[secret] = value;
-    return { secret };
+    return secret;
+  }
+
+  const keepWordOf = (place: Place) => (word: string) => {
+    const variables = mappingAt(document, home);
+    // A test's variables override its agent's, so the name comes from the place, and is not one that is in use.
+    const nameAt = (count: number) => `secret__${fingerprint([...place.path, count]).slice(0, 8)}`;
+    let count = 0;
+    while (nameAt(count) in variables) count += 1;
+    const secret = keep(place, word, [...place.path, count]);
+    // Stored tools share their variables with those of other documents, so a place would not be name enough.
+    const variable = wireHome ? `secret__${fingerprint(secret)}` : nameAt(count);
+    variables[variable] = { secret };
+    return `{{${variable}}}`;
   };
 
-  const variables =
-    isObject(document) && isObject(document.dynamic_variables) ? document.dynamic_variables : {};
-  const words: JsonObject = {};
-  const keepWord: KeepWord = (path, word) => {
-    // A test's variables override its agent's, so the name comes from the place, and is not one that is in use.
-    const nameAt = (count: number) => `secret__${fingerprint([...path, count]).slice(0, 8)}`;
-    let count = 0;
-    while (nameAt(count) in words || nameAt(count) in variables) count += 1;
-    words[nameAt(count)] = keep([...path, count], word);
-    return `{{${nameAt(count)}}}`;
-  };
-  for (const [settings, path] of settingsIn(document, [])) {
-    const field = path.at(-1) === "api_schema" ? "request_headers" : "headers";
-    extractVariables(settings.dynamic_variables, [...path, "dynamic_variables"], keep);
-    moveLoginToHeader(settings, field);
-    extractQueryKeys(settings, path, keepWord);
-    const headers = isObject(settings[field]) ? settings[field] : {};
-    for (const [header, value] of Object.entries(headers)) {
-      if (typeof value !== "string" || value === "" || !credentialHeader.test(header)) continue;
-      const place = [...path, field, header];
-      headers[header] =
-        variableNames(value).length > 0 ? extractWords(value, place, keepWord) : literal(value, place, keep);
-    }
+  function referenceFor(place: Place, text: string): unknown {
+    // ElevenLabs' SDK reads only text in a constant, and only its own form of reference elsewhere.
+    if (place.kind === "constant") return keepWordOf(place)(text);
+    if (wireHome) return { secret_id: keep(place, text) };
+    // The scheme stays outside the secret, so that the credential is recognised wherever it turns up alone.
+    const prefix = schemePattern.exec(text)?.[0];
+    return { secret: keep(place, text.slice(prefix?.length)), ...(prefix && { prefix }) };
   }
-  if (isObject(document) && Object.keys(words).length > 0) {
-    Object.assign(document, { dynamic_variables: { ...variables, ...words } });
+
+  const places: Place[] = [];
+  for (const located of [...settingsIn(document)]) {
+    if (isEndpoint(located)) moveLoginToHeader(located);
+    if (located[1].at(-1) === "tool_details") dropFromCall(located);
+    else for (const place of placesOf(located)) places.push(place);
+  }
+  let hidden = extraction.secretVariables;
+  for (const place of places) {
+    const { kind, value } = place;
+    if (kind === "variable") {
+      hidden ??= secretVariablesOf(original ?? {});
+      if (holdsSecret(place, hidden)) place.set({ secret: keep(place, textOf(value ?? "")) });
+    } else if (typeof value !== "string" || kind === "environment_value") continue;
+    else if (kind === "url") place.set(replaceInUrl(value, keepWordOf(place)));
+    else if (variableNames(value).length > 0) place.set(replaceWords(value, place, keepWordOf(place)));
+    else if (isSecretText(place, value)) place.set(referenceFor(place, value));
   }
   return { document, secrets };
 }
 
-/** The scheme stays outside the secret, so that the credential is recognised wherever it turns up alone. */
-function literal(value: string, path: Path, keep: Keep): JsonObject {
-  const prefix = /^(Bearer|Basic|Token) +(?=\S)/i.exec(value)?.[0];
-  return prefix ? { ...keep(path, value.slice(prefix.length)), prefix } : keep(path, value);
+function holdsSecret({ name, value }: Place, hidden: ReadonlySet<string>): boolean {
+  if (isSecretName(name)) return !secretReferenceSchema.safeParse(value).success;
+  return hidden.has(name) && typeof value === "string" && value.length >= SHORTEST_SECRET;
 }

@@ -53,7 +53,7 @@ export function* settingsIn(node: unknown, path: Path = [], holdsNames = false):
 /** Whether its `url` is called. Others, such as that of a widget's picture, are only data. */
 export function isEndpoint([settings, path]: Located): boolean {
   const isKnown = path.length === 0 || endpointFields.has(path.at(-1)) || path.at(-2) === "environments";
-  return isKnown || "request_headers" in settings || "base_url" in settings;
+  return isKnown || settings.type === "http" || "request_headers" in settings || "base_url" in settings;
 }
 
 /** ElevenLabs keeps an agent's and a tool's variables one level further down than a test's. */
@@ -120,7 +120,7 @@ export function* placesOf(located: Located): Generator<Place> {
     isObject(settings[field]) ? fieldsOf(kind, settings, settings[field], [...path, field]) : [];
   yield* within("header", "headers");
   yield* within("header", "request_headers");
-  yield* within("body", "request");
+  if (isEndpoint(located)) yield* within("body", "request");
   yield* within("body", "query_params");
   // A system tool has `params` too, which are sent nowhere.
   if ("model" in settings || path.at(-2) === "environments") yield* within("body", "params");

@@ -3,6 +3,9 @@ import { isObject } from "../data/json";
 import type { Variables } from "../tests/schema";
 import { namesCredential } from "./guess";
 
+/** The parts of a setup that are called, and so may have credentials. */
+export const roles = ["agent", "judge", "simulator"] as const;
+
 /** Stands where a secret was. */
 export const MASK = "[redacted]";
 

@@ -14,7 +14,7 @@ import type { Tool } from "./tool";
 /** In the path of a filled argument, this stands for each item of a list. */
 export const EACH_ITEM = "*";
 
-function withValue(target: unknown, [key, ...rest]: string[], value: unknown): unknown {
+export function withValue(target: unknown, [key, ...rest]: string[], value: unknown): unknown {
   if (key === undefined) return value;
   if (key === EACH_ITEM)
     return Array.isArray(target) ? target.map((item) => withValue(item, rest, value)) : target;

@@ -1,6 +1,7 @@
 import { type AgentOf, defaultRequest } from "#core/agents/schema";
 import { parseJson, textOf } from "#core/data/json";
-import { fillTemplate, fillValue } from "#core/text/template";
+import { sendsAllVariables } from "#core/secrets/variables";
+import { fillTemplate } from "#core/text/template";
 import { placeOf } from "#formats/unread/find-unread";
 import { addressOf, exchange, type HttpRequest, type Reply } from "../calls/exchange";
 import { makeCall } from "../calls/make-call";
@@ -56,11 +57,11 @@ async function requestFor(agent: HttpAgent, trial: LiveTrial): Promise<HttpReque
   }
   const inHeaders = { ...values.variables, conversation_id: idText };
   const headers = await trial.caller.secrets.fillHeaders(agent.headers, inHeaders, url);
-  const body = fillValue(agent.request ?? defaultRequest, {
-    ...values.variables,
-    ...values,
-    conversation_id: id,
-  });
+  const variables = sendsAllVariables(agent)
+    ? await trial.caller.secrets.forAgent(values.variables, url)
+    : {};
+  const slots = { ...values.variables, ...values, variables, conversation_id: id };
+  const body = await trial.caller.secrets.fillBody(agent.request ?? defaultRequest, slots, url);
   return {
     url,
     method: "POST",

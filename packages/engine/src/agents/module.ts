@@ -112,7 +112,7 @@ async function invoke(
       memory.mayHoldMessage = true;
       return conversation_id;
     },
-    variables: structuredClone(variables),
+    variables: structuredClone(await trial.caller.secrets.forAgent(variables, new URL("module:"))),
     signal,
     callTool: (name, given) => tools.call(name, given, signal),
   };

@@ -1,5 +1,7 @@
 import type { IncomingHttpHeaders } from "node:http";
 import type { Dispatcher } from "undici";
+import { maskUrl } from "#core/secrets/extract-secrets";
+import { MASK } from "#core/secrets/reference";
 import { FailedAttempt, type FaultKind } from "../fault";
 
 export interface HttpRequest {
@@ -73,9 +75,10 @@ export function webAddress(text: string): URL | undefined {
   return url && /^https?:$/.test(url.protocol) ? url : undefined;
 }
 
-/** A URL as it may be shown: its query and user part can hold credentials. */
+/** A URL as it may be shown: its query, its user part and parts of its path can hold credentials. */
 export function addressOf(url: URL): string {
-  return url.origin + url.pathname.replace(/\/$/, "");
+  const path = url.pathname.replace(/\/$/, "").replace(/%7B%7B\w+%7D%7D/g, decodeURI);
+  return maskUrl(url.origin + path).replace(/\{\{secret__\w+\}\}/g, MASK);
 }
 
 /** Uses undici's lowest layer, which makes no streams, and which tells a request that left from one that did not. */

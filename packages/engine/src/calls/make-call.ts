@@ -61,9 +61,10 @@ export async function makeCall<Value>(
     if ("fatal" in move) {
       ledger.attempts = undefined;
       const detail = caller.secrets.quote(failure.message).replace(/[.:]?$/, ".");
-      const message = [detail, failure.remedy, move.advice].filter(Boolean).join(" ");
+      const message = caller.secrets.redact([detail, failure.remedy, move.advice].filter(Boolean).join(" "));
+      const { where } = call.culprit;
       throw new Fault(
-        call.culprit,
+        { ...call.culprit, where: where && caller.secrets.redact(where) },
         { kind: failure.kind, message, adaptation: failure.adaptation },
         move.fatal,
       );

@@ -79,12 +79,15 @@ async function askAdapted(
   adaptations: ReadonlySet<string>,
 ): Promise<ModelReply & { latencyMs: number }> {
   const { role } = player;
-  const { model, ...prompt } = adapt(request, adaptations);
-  const api = apis[model.api ?? "chat"];
+  const { model: written, ...prompt } = adapt(request, adaptations);
+  const api = apis[written.api ?? "chat"];
   const culprit = culpritOf(caller, player);
   // An agent's own variables are among the trial's already, under those of the test.
-  const variables = role === "agent" ? player.variables : { ...player.variables, ...model.dynamic_variables };
-  const url = await modelUrl(caller, model, api.path, variables);
+  const variables =
+    role === "agent" ? player.variables : { ...player.variables, ...written.dynamic_variables };
+  const url = await modelUrl(caller, written, api.path, variables);
+  const params = written.params && (await caller.secrets.fillParams(written.params, variables, url));
+  const model = { ...written, params };
   const headers = await modelHeaders(caller, model, url, variables);
   const dispatcher = await caller.network.dispatcher(model.base_url ? "user" : "host");
   clientModule ??= import("./openai-client");
@@ -95,7 +98,7 @@ async function askAdapted(
     if (!(value instanceof FailedAttempt)) return value;
     const adaptation = adaptationFor(value, request, adaptations);
     if (adaptation) return new FailedAttempt("format", value.message, undefined, adaptation);
-    const remedy = value.kind === "bad_key" ? keyRemedy(caller, model) : remedies[value.kind];
+    const remedy = value.kind === "bad_key" ? keyRemedy(caller, model, url) : remedies[value.kind];
     return new FailedAttempt(value.kind, value.message, remedy);
   }
 

@@ -1,7 +1,7 @@
 import type { ModelSettings } from "#core/agents/model-settings";
 import type { Variables } from "#core/tests/schema";
 import type { Caller } from "../calls/caller";
-import { addressOf, webAddress } from "../calls/exchange";
+import { webAddress } from "../calls/exchange";
 import { Fault } from "../fault";
 
 /** Keeps a query, as Azure's `?api-version=` needs, and forgives a base that already ends in the path. */
@@ -20,12 +20,15 @@ function keyReference(model: ModelSettings) {
   return model.api_key ?? (model.api_key_env ? { env: model.api_key_env } : undefined);
 }
 
+const baseOf = ({ origin, pathname }: URL) =>
+  origin + pathname.replace(/(\/chat\/completions|\/responses)?\/*$/, "");
+
 /** The host's key goes to the host's own endpoint only. The origin is not enough: gateways put tenants in the path. */
-function hostKey({ network }: Caller, model: ModelSettings): string | undefined {
+function hostKey({ network }: Caller, model: ModelSettings, url: URL): string | undefined {
   const { baseUrl, apiKey } = network.host.endpoint;
   if (!model.base_url) return apiKey;
-  const [own, given] = [baseUrl, model.base_url].map(webAddress);
-  return own && given && addressOf(own) === addressOf(given) ? apiKey : undefined;
+  const own = webAddress(baseUrl);
+  return own && baseOf(own) === baseOf(url) ? apiKey : undefined;
 }
 
 export async function modelHeaders(caller: Caller, model: ModelSettings, url: URL, variables: Variables) {
@@ -33,7 +36,7 @@ export async function modelHeaders(caller: Caller, model: ModelSettings, url: UR
   const reference = keyReference(model);
   const key = reference
     ? await secrets.resolve(reference, url)
-    : secrets.remember(hostKey(caller, model) ?? "");
+    : secrets.remember(hostKey(caller, model, url) ?? "");
   secrets.excuseIfPlaceholder(key);
   return {
     "content-type": "application/json",
@@ -44,10 +47,10 @@ export async function modelHeaders(caller: Caller, model: ModelSettings, url: UR
 }
 
 /** What to do about a key that was refused. */
-export function keyRemedy(caller: Caller, model: ModelSettings): string {
+export function keyRemedy(caller: Caller, model: ModelSettings, url: URL): string {
   const reference = keyReference(model);
   if (reference) return `Check ${"env" in reference ? reference.env : `the secret ${reference.secret}`}.`;
-  if (hostKey(caller, model)) return "Check OPENAI_API_KEY.";
+  if (hostKey(caller, model, url)) return "Check OPENAI_API_KEY.";
   if (model.headers) return "Check the model's headers.";
   return `No key was sent: ${model.base_url ? "name its variable in api_key_env" : "set OPENAI_API_KEY"}.`;
 }

@@ -1,6 +1,8 @@
 import type { ToolResult } from "#core/conversations/conversation";
-import { type JsonObject, textOf } from "#core/data/json";
-import { fillTemplate } from "#core/text/template";
+import { isObject, type JsonObject, textOf } from "#core/data/json";
+import { isSecretName } from "#core/secrets/reference";
+import { fillTemplate, variableNames } from "#core/text/template";
+import { withValue } from "#core/tools/call-arguments";
 import type { ArgumentPlace, Webhook } from "#core/tools/tool";
 import { variablesOf } from "../assignments";
 import { exchange, type HttpRequest, webAddress } from "../calls/exchange";
@@ -17,9 +19,11 @@ export async function callWebhook(
   trial: LiveTrial,
   name: string,
   webhook: Webhook,
-  given: JsonObject,
+  written: JsonObject,
 ): Promise<ToolResult> {
   const { caller, progress, script } = trial;
+  const intended = webAddress(fillTemplate(webhook.url.replace(pathSlot, "-"), script.variables));
+  const given = intended ? await withSecretConstants(trial, name, written, intended) : written;
   const slots = Array.from(webhook.url.matchAll(pathSlot), ([, slot = ""]) => slot);
   // Even when encoded, dots would lead to another path.
   const unfit = slots.find((slot) => /^\.{0,2}$/.test(textOf(given[slot] ?? "")));
@@ -29,7 +33,6 @@ export async function callWebhook(
   const template = webhook.url.replace(pathSlot, (_slot, slot: string) =>
     encodeURIComponent(textOf(given[slot])),
   );
-  const intended = webAddress(fillTemplate(webhook.url.replace(pathSlot, "-"), script.variables));
   const sameHost = intended && webAddress(fillTemplate(template, variables))?.origin === intended.origin;
   const url = sameHost && (await caller.secrets.fillUrl(template, variables));
   const culprit = { blame: "tool", name: `The tool ${name}`, where: intended?.origin } as const;
@@ -55,6 +58,17 @@ export async function callWebhook(
   const failed = reply.status >= 300;
   const value = caller.secrets.redact(failed ? `HTTP ${reply.status}: ${reply.text}` : reply.text);
   return { value, is_error: failed, source: "real" };
+}
+
+/** Only what the tool's own schema fixes is filled, so a model cannot ask for a secret in an argument. */
+async function withSecretConstants({ script, caller }: LiveTrial, name: string, given: JsonObject, url: URL) {
+  let whole: unknown = given;
+  for (const filled of script.tools.get(name)?.filled ?? []) {
+    if (!("constant" in filled && variableNames(textOf(filled.constant ?? "")).some(isSecretName))) continue;
+    const { constant } = await caller.secrets.fillParams({ constant: filled.constant }, {}, url);
+    whole = withValue(whole, filled.path, constant);
+  }
+  return isObject(whole) ? whole : given;
 }
 
 /** An argument that the tool's schema does not list is left out. */

@@ -45,7 +45,11 @@ export class Workspace {
   /** The variables that `usage`, any text, mentions. */
   variablesIn(usage: string, environment: string): Variables {
     const entries = [...this.#byLabel.keys()]
-      .map((label) => [this.#nameOf(label), this.valueOf(label, environment)] as const)
+      .flatMap((label) =>
+        [this.#nameOf(label), `system__env_${label}`].map(
+          (name) => [name, this.valueOf(label, environment)] as const,
+        ),
+      )
       .filter(([name, value]) => value !== undefined && usage.includes(name));
     return Object.fromEntries(entries);
   }

@@ -1,7 +1,7 @@
 import type { ModelSettings } from "#core/agents/model-settings";
 import type { JsonObject } from "#core/data/json";
 import type { Problem } from "#core/data/problem";
-import { isSecretName } from "#core/secrets/reference";
+import { isSecretName, withoutSecrets } from "#core/secrets/reference";
 import { fillTemplate, variableNames } from "#core/text/template";
 import { type CustomLlm, PROMPT_PATH, type Prompt } from "./document";
 import type { Workspace } from "./environments";
@@ -72,8 +72,9 @@ function customModel(prompt: Prompt, custom: CustomLlm, workspace: Workspace, en
       message: `custom_llm.${field} ${fault}. A local run can name another model with --model.`,
     });
 
-  const filled = fillTemplate(custom.url, workspace.variablesIn(custom.url, environment));
-  const unknown = variableNames(filled).find((name) => !isSecretName(name));
+  const supplied = workspace.variablesIn(custom.url, environment);
+  const filled = fillTemplate(custom.url, withoutSecrets(supplied));
+  const unknown = variableNames(filled).find((name) => !isSecretName(name) && !(name in supplied));
   const url = URL.parse(filled.replace(/\/(chat\/completions|responses)\/?(?=$|\?)/, ""));
   if (unknown) refuse("url", `uses {{${unknown}}}, which no environment variable supplies`);
   else if (!url || !/^https?:$/.test(url.protocol)) refuse("url", "must start with http:// or https://");
@@ -90,7 +91,8 @@ function customModel(prompt: Prompt, custom: CustomLlm, workspace: Workspace, en
   if (custom.api_key && !key) refuse("api_key", "names no environment variable that holds a secret");
   const settings = {
     model: custom.model_id || CUSTOM_LLM,
-    base_url: url?.href,
+    // Parsing has encoded the braces of a secret in the path.
+    base_url: url?.href.replace(/%7B%7B\w+%7D%7D/g, decodeURI),
     ...(custom.api_type === "responses" && { api: "responses" as const }),
     ...(key && { api_key: key }),
     ...(custom.request_headers && { headers: workspace.headers(custom.request_headers) }),

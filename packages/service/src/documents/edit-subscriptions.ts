@@ -1,4 +1,6 @@
 import * as z from "zod";
+import { maskUrl } from "#core/secrets/extract-secrets";
+import { MASK } from "#core/secrets/reference";
 import type { Context } from "../context";
 import { hooks, outboundUrlSchema } from "../hooks/hook";
 import { newSecretSchema, signingSecret } from "../hooks/signing-secret";
@@ -35,12 +37,13 @@ export function viewSubscription({
   created_at,
   etag,
 }: WithEtag<Subscription>): SubscriptionView {
-  return { id, url, hook_id, enabled, created_at_unix_secs: unixSeconds(created_at), etag };
+  return { id, url: maskUrl(url), hook_id, enabled, created_at_unix_secs: unixSeconds(created_at), etag };
 }
 
 function addressOf({ secrets }: Context, id: string, written: string) {
-  const [url = written, ...query] = written.split("?");
-  return { url, encrypted_query: query.length > 0 ? secrets.cipher.encrypt(query.join("?"), id) : undefined };
+  const url = maskUrl(written.replace(/\?.*/s, ""));
+  const encrypted_url = url === written ? undefined : secrets.cipher.encrypt(written, id);
+  return { url, encrypted_url, encrypted_query: undefined };
 }
 
 export function createSubscription(
@@ -78,7 +81,9 @@ export async function patchSubscription(
   patch: z.infer<typeof subscriptionPatchSchema>,
   expected?: Expected,
 ) {
-  const changes = { ...patch, ...(patch.url && addressOf(context, id, patch.url)) };
+  const { url, ...rest } = patch;
+  // A client may send back the masked URL that it got.
+  const changes = { ...rest, ...(url && !url.includes(MASK) && addressOf(context, id, url)) };
   return viewSubscription(await subscriptions.update(context.services.table, id, changes, expected));
 }
 

@@ -5,6 +5,7 @@ import { createOnce, type Idempotency } from "../make-once";
 import { refusal } from "../refusal";
 import type { Dependents } from "../schemas/dependents";
 import type { ToolDocument, ToolView } from "../schemas/tools";
+import { withStoredValuesHidden } from "../secrets/hide-stored";
 import { secretUseOf, wireEndpointsIn } from "../secrets/hosts";
 import { refuseHostAccess } from "../secrets/refuse-host-access";
 import { SecretKeeper } from "../secrets/secret-keeper";
@@ -26,18 +27,19 @@ export async function writeTool(
   await keeper.save();
   const { name, type } = sent.tool_config;
   const uses = secretUseOf(wireEndpointsIn(sent));
-  const saved = await tools(context.services).edit(
-    id,
-    // The official SDK cannot read a list that holds a tool with no description.
-    (before) => ({
-      ...before,
-      ...sent,
-      tool_config: { ...sent.tool_config, description: sent.tool_config.description ?? "" },
-    }),
-    (filed) => [{ ...filed, name, type, uses }],
-    expected,
-  );
-  return viewTool(saved);
+  const write = () =>
+    tools(context.services).edit(
+      id,
+      // The official SDK cannot read a list that holds a tool with no description.
+      (before) => ({
+        ...before,
+        ...sent,
+        tool_config: { ...sent.tool_config, description: sent.tool_config.description ?? "" },
+      }),
+      (filed) => [{ ...filed, name, type, uses }],
+      expected,
+    );
+  return viewTool(await withStoredValuesHidden(context, write));
 }
 
 export const createTool = (context: Context, written: ToolDocument, idempotency?: Idempotency) =>

@@ -6,6 +6,7 @@ import { invalid, notFound, refusal } from "../refusal";
 import type { Dependents } from "../schemas/dependents";
 import type { VariableDocument, VariablePatch, VariableView } from "../schemas/variables";
 import { refuseHostAccess } from "../secrets/refuse-host-access";
+import { SecretKeeper } from "../secrets/secret-keeper";
 import { findDependents } from "./dependents";
 import type { Expected } from "./etags";
 import { getVariable, variables, viewVariable } from "./variables";
@@ -33,14 +34,19 @@ function checked(document: VariableDocument): VariableDocument {
 }
 
 async function writeVariable(
-  services: Services,
+  context: Context,
   id: string,
   expected: Expected,
   make: (before: VariableDocument | undefined) => VariableDocument,
 ): Promise<VariableView> {
-  const saved = await variables(services).edit(
+  const saved = await variables(context.services).edit(
     id,
-    (before) => checked(make(before)),
+    async (before) => {
+      const keeper = new SecretKeeper(context);
+      const document = checked(await keeper.fromVariable(make(before)));
+      await keeper.save();
+      return document;
+    },
     (filed, { label, type, values }, entries) => {
       if ([...entries.values()].some((other) => other.label === label && other.id !== id)) {
         throw refusal(
@@ -59,13 +65,13 @@ async function writeVariable(
 export const createVariable = (context: Context, written: VariableDocument, idempotency?: Idempotency) =>
   createOnce(context, idempotency, {
     prefix: "envvar",
-    write: (id) => writeVariable(context.services, id, "none", () => written),
+    write: (id) => writeVariable(context, id, "none", () => written),
     get: (id) => getVariable(context.services, id),
   });
 
 /** With a label, one that is not known is made. */
-export function patchVariable(services: Services, id: string, patch: VariablePatch, expected?: Expected) {
-  return writeVariable(services, id, expected, (before) => {
+export function patchVariable(context: Context, id: string, patch: VariablePatch, expected?: Expected) {
+  return writeVariable(context, id, expected, (before) => {
     const label = patch.label ?? before?.label;
     if (label === undefined) throw notFound("environment variable", id);
     const merged = Object.entries({ ...before?.values, ...patch.values });

@@ -2,6 +2,7 @@ import { withOverride } from "#formats/elevenlabs/document";
 import type { Context } from "../context";
 import { invalidField } from "../refusal";
 import type { AgentDocument } from "../schemas/agents";
+import { withStoredValuesHidden } from "../secrets/hide-stored";
 import { refuseHostAccess } from "../secrets/refuse-host-access";
 import { SecretKeeper } from "../secrets/secret-keeper";
 import { type Revision, reviseAgent, type StoredAgent } from "./agents";
@@ -52,5 +53,5 @@ export function writeAgent(context: Context, id: string, revision: Revision): Pr
     await keeper.save();
     return document;
   };
-  return reviseAgent(context.services, id, { ...revision, change });
+  return withStoredValuesHidden(context, () => reviseAgent(context.services, id, { ...revision, change }));
 }

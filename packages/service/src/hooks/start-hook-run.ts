@@ -1,5 +1,6 @@
 import { fingerprint } from "#core/data/fingerprint";
 import { storedOptionsSchema } from "#core/runs/options";
+import { maskUrl } from "#core/secrets/extract-secrets";
 import type { CommitStatus, Deploy, Run } from "#pipeline/runs";
 import type { Context } from "../context";
 import { loadAgent } from "../documents/agents";
@@ -63,7 +64,7 @@ function commitStatusFor(
 
 async function requestFor(context: Context, rule: HookRule, written: Deploy): Promise<StoredRunRequest> {
   const url = plainUrl(written.url);
-  const deploy = { ...written, url: url?.href };
+  const deploy = { ...written, url: url && maskUrl(url.href) };
   return {
     ...requestOf(rule),
     toleratesMissingTests: true,

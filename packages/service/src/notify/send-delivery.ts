@@ -1,5 +1,7 @@
 import { Webhook } from "standardwebhooks";
 import type { Dispatcher } from "undici";
+import { maskUrl } from "#core/secrets/extract-secrets";
+import { MASK } from "#core/secrets/reference";
 import { oneLine } from "#core/text/wording";
 import { exchange } from "#engine/calls/exchange";
 import { retryAfterMs } from "#engine/calls/reply-headers";
@@ -49,11 +51,9 @@ async function address(services: Services, { secrets }: Courier, delivery: Deliv
       "webhook-timestamp": String(Math.floor(sentAt.getTime() / 1000)),
       "webhook-signature": new Webhook(secret).sign(id, sentAt, body),
     };
-    const url = new URL(subscription.url);
-    url.search =
-      (subscription.encrypted_query &&
-        secrets.cipher.decrypt(subscription.encrypted_query, subscription.id)) ??
-      "";
+    const decrypted = (text?: string) => text && secrets.cipher.decrypt(text, subscription.id);
+    const url = new URL(decrypted(subscription.encrypted_url) ?? subscription.url);
+    url.search ||= decrypted(subscription.encrypted_query) ?? "";
     return { url, headers, secret } satisfies Envelope;
   }
 
@@ -92,10 +92,15 @@ export async function sendDelivery(
   const reply = await exchange(courier.dispatcher, request, AbortSignal.any([closing, timeout]));
 
   const attempt = { at, duration_ms: Math.round(performance.now() - start) };
-  const quote = (text: string) => oneLine(text.replaceAll(secret, "[redacted]"), LONGEST_ERROR);
+  const shown = maskUrl(url.origin + url.pathname);
+  const quote = (text: string) =>
+    oneLine(
+      text.replaceAll(secret, MASK).replaceAll(url.pathname + url.search, shown.slice(url.origin.length)),
+      LONGEST_ERROR,
+    );
   if (reply instanceof FailedAttempt) {
     const error = timeout.aborted ? `No answer in ${TIMEOUT_MS / 1000} s.` : quote(reply.message);
-    return { url: url.origin + url.pathname, attempt: { ...attempt, error } };
+    return { url: shown, attempt: { ...attempt, error } };
   }
   const gone = reply.status === 410;
   if (gone && delivery.to.event === "run.completed") {
@@ -103,7 +108,7 @@ export async function sendDelivery(
   }
   const error = reply.status < 300 ? undefined : quote(`HTTP ${reply.status} ${reply.text}`);
   return {
-    url: url.origin + url.pathname,
+    url: shown,
     attempt: { ...attempt, status_code: reply.status, error },
     gone,
     retryAfterMs: retryAfterMs(reply.headers, services.now()),

@@ -5,8 +5,10 @@ import { defineRecords } from "../documents/etags";
 /** Someone who wants to hear when runs end. */
 export interface Subscription {
   id: string;
-  /** Without its query, which may hold a key. */
+  /** As it may be shown: without its query, and with any token in its path masked. */
   url: string;
+  encrypted_url?: string;
+  /** Where the first release kept the query. */
   encrypted_query?: string;
   /** Only the runs that this hook started. Without it, all of the server's. */
   hook_id?: string;

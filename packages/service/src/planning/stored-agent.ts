@@ -12,31 +12,29 @@ import { loadVariables } from "../documents/variables";
 import { AGENT_SETTINGS } from "../documents/write-agent";
 import { invalidField, Problems } from "../refusal";
 import type { AgentChoice } from "../schemas/runs";
+import { findMissingSecrets } from "../secrets/missing-secrets";
 import { refuseHostAccess } from "../secrets/refuse-host-access";
 import type { SecretKeeper } from "../secrets/secret-keeper";
 import type { Policy, Source } from "./source";
 import { writtenAt } from "./written";
 
-export function serverPolicy({ settings }: Context, keeper: SecretKeeper): Policy {
+export function serverPolicy({ settings }: Context, keeper: SecretKeeper, judgeOnly = false): Policy {
   return {
     badTest: "errors alone",
     nameOf: (option) => option,
-    keepSecrets: async ({ setup, tests }) => ({
-      setup: { ...setup, agent: await keeper.fromAgent(setup.agent) },
-      tests,
-    }),
+    keepSecrets: (documents) => keeper.fromRun(documents),
     fallbackModel(agent: Agent) {
       // It must be one that the server's endpoint is known to serve.
       const model = settings.modelMap["*"] ?? (agent.type === "openai" && !agent.base_url && agent.model);
       const note = `The server has no REHEARSE_JUDGE_MODEL, so ${model} plays the judge and the user.`;
       return model ? { model: { model }, note } : undefined;
     },
-    async findUnmetNeeds(setup) {
+    async findUnmetNeeds(setup, tests) {
       const message =
         "allow_real_tools is set, and this server calls no real tools (REHEARSE_ALLOW_REAL_TOOLS).";
       return setup.allow_real_tools && !settings.allowRealTools
         ? [{ path: ["allow_real_tools"], message }]
-        : [];
+        : findMissingSecrets(keeper, setup, tests, { judgeOnly });
     },
   };
 }

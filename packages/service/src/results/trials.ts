@@ -5,6 +5,7 @@ import type { TrialSummary } from "#core/results/report";
 import { trialStatusSchema } from "#core/results/trial-schema";
 import type { PlannedTest } from "#core/runs/plan";
 import { type TrialKey, trialId } from "#core/runs/trial-id";
+import { maskTest } from "#core/secrets/mask-stored";
 import { typeOfTest } from "#core/tests/schema";
 import { loadPlan } from "#pipeline/plans-and-reports";
 import { FAN_OUT, type Store } from "#pipeline/ports";
@@ -128,7 +129,7 @@ export async function readTrial(store: Store, key: TrialKey): Promise<WholeTrial
     reason: transcript?.reason ?? SKIPPED_REASON,
     blame: transcript?.blame,
     follow_up: key.repetition >= played.outcomes.length || undefined,
-    test_info: planned.test,
+    test_info: maskTest(plan, planned.test),
     transcript,
     mark,
   };

@@ -2,12 +2,12 @@ import { pMapIterable } from "p-map";
 import { PRODUCTION } from "#core/agents/resolve-agent";
 import { toWireTurns } from "#core/conversations/wire-turns";
 import { groupBy } from "#core/data/group-by";
-import { isObject } from "#core/data/json";
 import { PENDING } from "#core/results/outcomes";
 import type { Report } from "#core/results/report";
 import type { CheckResult } from "#core/results/trial";
 import type { Plan, PlannedTest } from "#core/runs/plan";
 import { trialId } from "#core/runs/trial-id";
+import { maskTest } from "#core/secrets/mask-stored";
 import type { Test } from "#core/tests/schema";
 import { firstTarget } from "#pipeline/layout";
 import { loadPlan, loadReport } from "#pipeline/plans-and-reports";
@@ -21,8 +21,6 @@ import { tooLarge } from "../refusal";
 import type { Invocation, ResultGroup, TestRun } from "../schemas/invocations";
 import type { RunSummary } from "../schemas/runs";
 import { unixSeconds, WORKSPACE_ID } from "../schemas/shared";
-import { settingsIn } from "../secrets/settings-in";
-import { withoutCredentials } from "../secrets/wire-endpoint";
 import { childrenOf, readOverlay, type Shown, shownTrials, wireStatus } from "./resubmissions";
 import { asStarted, viewRun, viewStartedRun } from "./summarise";
 
@@ -157,12 +155,9 @@ function slotsOf(run: Run, plan: Plan, overlay: Shown[][]): Slot[] {
   );
 }
 
-/** A suite file's test may lack what the official SDK insists on, or hold references where it wants text. */
-function testInfo(test: Test): TestRun["test_info"] {
-  const { id: _id, name: _name, ...info } = structuredClone(typed(test));
-  for (const [call] of settingsIn(info.chat_history)) {
-    if (isObject(call.tool_details)) call.tool_details = withoutCredentials(call.tool_details);
-  }
+/** A suite file's test may lack what the official SDK insists on. */
+function testInfo(plan: Plan, test: Test): TestRun["test_info"] {
+  const { id: _id, name: _name, ...info } = typed(maskTest(plan, test));
   return info;
 }
 
@@ -170,7 +165,7 @@ function aboutTest(run: Run, plan: Plan, { test }: PlannedTest): Partial<TestRun
   const { branch_id, version_id, is_draft, folder } = run.origin.invocation ?? {};
   const { type, name, environment, simulation_environment } = typed(test);
   return {
-    test_info: testInfo(test),
+    test_info: testInfo(plan, test),
     metadata: {
       workspace_id: WORKSPACE_ID,
       test_name: name,

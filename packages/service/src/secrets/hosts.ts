@@ -1,15 +1,18 @@
 import type { JsonObject } from "#core/data/json";
+import { isEndpoint, type Located, settingsIn, variablesOf } from "#core/secrets/places";
+import { secretVariablesOf } from "#core/secrets/variables";
 import type { Variables } from "#core/tests/schema";
 import { fillTemplate } from "#core/text/template";
 import type { VariableDocument } from "../schemas/variables";
-import { type Located, settingsIn, variablesOf } from "./settings-in";
 
-/** For each `secret__` variable, the URLs whose headers use it. They may hold variables themselves. */
+/** For each variable that is sent as a credential, the URLs that it goes to. They may hold variables themselves. */
 export type SecretUse = Record<string, string[]>;
+
+const isCalled = (located: Located) => isEndpoint(located) || "model" in located[0];
 
 /** `endpoint` serves the models that name no URL. */
 export function urlsIn(document: unknown, endpoint?: string): string[] {
-  return [...settingsIn(document)].flatMap(([{ url, base_url, model }]) => {
+  return [...settingsIn(document)].filter(isCalled).flatMap(([{ url, base_url, model }]) => {
     const address = url ?? base_url ?? (typeof model === "string" ? endpoint : undefined);
     return typeof address === "string" ? address : [];
   });
@@ -17,22 +20,21 @@ export function urlsIn(document: unknown, endpoint?: string): string[] {
 
 /** ElevenLabs' webhooks and custom models. */
 export function wireEndpointsIn(document: unknown): JsonObject[] {
-  const isEndpoint = ([settings, path]: Located) =>
+  const isWire = ([settings, path]: Located) =>
     "request_headers" in settings || path.at(-1) === "api_schema" || path.at(-1) === "custom_llm";
   return [...settingsIn(document)]
-    .filter(isEndpoint)
+    .filter(isWire)
     .flatMap(([settings]) => (typeof settings.url === "string" ? [settings] : []));
 }
 
 /** Each user is an agent of ours, or one of ElevenLabs' endpoints. */
-export function secretUseOf(users: unknown[]): SecretUse {
-  const uses: SecretUse = {};
+export function secretUseOf(users: object[]): SecretUse {
+  const uses = new Map<string, string[]>();
   for (const user of users) {
-    for (const name of new Set(JSON.stringify(user).match(/secret__[\p{L}\p{N}_.-]*/gu))) {
-      uses[name] = [...(uses[name] ?? []), ...urlsIn(user)];
-    }
+    for (const name of secretVariablesOf({ agent: user }))
+      uses.set(name, [...(uses.get(name) ?? []), ...urlsIn(user)]);
   }
-  return uses;
+  return Object.fromEntries(uses);
 }
 
 export const variableSetsIn = (document: unknown): Variables[] =>

@@ -1,22 +1,24 @@
 import { isObject } from "#core/data/json";
 import type { Problem } from "#core/data/problem";
+import { extractSecrets } from "#core/secrets/extract-secrets";
+import { namesCredential } from "#core/secrets/guess";
+import { type Path, referencesIn, secretNameOf, settingsIn } from "#core/secrets/places";
+import { isSecretName } from "#core/secrets/reference";
 import { invalid } from "../refusal";
-import { type Located, type Path, referencesOf, settingsIn } from "./settings-in";
 
 const STORE_IT = "Store the value with PUT /v1/secrets/NAME, and write {secret: NAME}.";
 
 const at = (path: Path, fault: string): Problem => ({ path, message: `${path.join(".")} ${fault}` });
 
-function* referenceProblems(located: Located, ownRun: boolean): Generator<Problem> {
-  const [settings, path] = located;
-  if (settings.api_key_env != null) {
+function* referenceProblems(document: object, ownRun: boolean): Generator<Problem> {
+  for (const [{ api_key_env }, path] of settingsIn(document)) {
+    if (api_key_env == null) continue;
     yield at([...path, "api_key_env"], `names a variable of the server, which it never reads. ${STORE_IT}`);
   }
-  for (const [reference, place] of referencesOf(located)) {
-    if ("env" in reference)
-      yield at(place, `is {env}, and a server never reads its environment. ${STORE_IT}`);
-    const name = reference.secret ?? reference.secret_id;
-    if (!ownRun && String(name).startsWith("run_")) yield at(place, "names a secret of another run.");
+  for (const [reference, path] of referencesIn(document)) {
+    if ("env" in reference) yield at(path, `is {env}, and a server never reads its environment. ${STORE_IT}`);
+    if (!ownRun && secretNameOf(reference)?.startsWith("run_"))
+      yield at(path, "names a secret of another run.");
   }
 }
 
@@ -47,7 +49,26 @@ interface Leeway {
 /** Refuses a document that would have the server read its environment or its files, or load a module. */
 export function refuseHostAccess(document: object, leeway: Leeway = {}): void {
   const { agentField = "agent", hasRecordings = false, ownRun = false } = leeway;
-  const problems = [...settingsIn(document)].flatMap((located) => [...referenceProblems(located, ownRun)]);
+  const problems = [...referenceProblems(document, ownRun)];
   problems.push(...agentProblems(Reflect.get(document, agentField), [agentField], hasRecordings));
+  if (problems.length > 0) throw invalid(problems);
+}
+
+/**
+ * Refuses an uploaded plan, or a part of one, that has a credential where its own name says so. A part is stored
+ * before its hosts are known. What only might be a credential is taken out when the run starts.
+ */
+export function refuseWrittenSecrets(plan: object): void {
+  const problems: Problem[] = [];
+  extractSecrets(
+    plan,
+    (path, _value, { kind, name }) => {
+      const isCertain = kind === "header" ? namesCredential(name) : kind === "variable" && isSecretName(name);
+      if (isCertain)
+        problems.push(at(path, "holds a credential. Write {secret: NAME}, and send its value in secrets."));
+      return "refused";
+    },
+    { secretVariables: new Set() },
+  );
   if (problems.length > 0) throw invalid(problems);
 }

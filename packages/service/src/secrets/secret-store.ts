@@ -1,7 +1,8 @@
 import { randomInt } from "node:crypto";
 import { LRUCache } from "lru-cache";
-import type { Key, Table } from "#pipeline/ports";
+import type { Item, Key, Table } from "#pipeline/ports";
 import { type Records, readAll, recordsOf } from "#pipeline/records";
+import { type Expected, etagOfItem, refuseStale } from "../documents/etags";
 import { matchesHost } from "../server/host-pattern";
 import { Cipher } from "./cipher";
 
@@ -13,9 +14,10 @@ export interface SecretSummary {
   /** Epoch milliseconds. */
   updated_at: number;
   expires_at?: number;
+  etag: string;
 }
 
-interface StoredSecret extends SecretSummary {
+interface StoredSecret extends Omit<SecretSummary, "etag"> {
   encrypted: string;
 }
 
@@ -35,7 +37,10 @@ export const secretKey = (name: string): Key => ({ partition: "secrets", sort: n
 /** The hosts are part of what is encrypted, so the value cannot be bound to others without knowing it. */
 const contextOf = ({ name, hosts }: Pick<SecretSummary, "name" | "hosts">) => JSON.stringify([name, hosts]);
 
-const summaryOf = ({ encrypted: _, ...summary }: StoredSecret): SecretSummary => summary;
+function summaryOf(item: Item<StoredSecret>): SecretSummary {
+  const { encrypted: _, ...summary } = item.data;
+  return { ...summary, etag: etagOfItem(item) };
+}
 
 /** Write-only: a value comes out only on its way to one of its hosts. */
 export class SecretStore {
@@ -55,30 +60,42 @@ export class SecretStore {
   }
 
   /** Makes the secret, or replaces its value and hosts together. */
-  async put({ name, value, hosts, expiresAt }: NewSecret): Promise<SecretSummary> {
+  async put({ name, value, hosts, expiresAt }: NewSecret, expected?: Expected): Promise<SecretSummary> {
     const summary = { name, hosts, updated_at: Date.now(), expires_at: expiresAt };
     const data = { ...summary, encrypted: this.cipher.encrypt(value, contextOf(summary)) };
     // A new version each time, so that the sweep's conditional delete loses to this write.
-    await this.#records.put({ ...secretKey(name), version: randomInt(2, 2 ** 47), data, expiresAt });
+    const item = { ...secretKey(name), version: randomInt(2, 2 ** 47), data, expiresAt };
+    await this.#change(name, expected, (condition) => this.#records.put(item, condition));
+    return summaryOf(item);
+  }
+
+  async #change(
+    name: string,
+    expected: Expected,
+    write: (condition?: { version: number }) => Promise<boolean>,
+  ) {
+    for (let isDone = false; !isDone; ) {
+      const item = expected && (await this.#records.get(secretKey(name)));
+      refuseStale(expected, item && etagOfItem(item), "secret", name);
+      isDone = (await write(expected && { version: item?.version ?? 0 })) || !expected;
+    }
     this.#cache.delete(name);
-    return summary;
   }
 
   async describe(name: string): Promise<SecretSummary | undefined> {
     const item = await this.#records.get(secretKey(name));
-    return item && summaryOf(item.data);
+    return item && summaryOf(item);
   }
 
   /** By name, from past `after`. Runs' own secrets are left out. */
   async *list(after?: string): AsyncGenerator<SecretSummary> {
-    for await (const { data } of readAll(this.#records, { partition: secretKey("").partition, after })) {
-      if (data.expires_at === undefined) yield summaryOf(data);
+    for await (const item of readAll(this.#records, { partition: secretKey("").partition, after })) {
+      if (item.data.expires_at === undefined) yield summaryOf(item);
     }
   }
 
-  async delete(name: string): Promise<void> {
-    await this.#records.delete(secretKey(name));
-    this.#cache.delete(name);
+  delete(name: string, expected?: Expected): Promise<void> {
+    return this.#change(name, expected, (condition) => this.#records.delete(secretKey(name), condition));
   }
 
   /** Rejects, naming the cause, unless the secret exists and is bound to the URL's host. */

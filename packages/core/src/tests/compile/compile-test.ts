@@ -1,12 +1,12 @@
 import { type Moment, systemVariables } from "../../agents/system-variables";
 import { isObject } from "../../data/json";
 import type { Setup } from "../../runs/plan";
-import { isSecretName, type SecretReference, secretReferenceSchema } from "../../secrets/reference";
+import { referenceIn, type SecretReference, withoutSecrets } from "../../secrets/reference";
 import { fillTemplate, fillValue } from "../../text/template";
 import type { Tool } from "../../tools/tool";
 import type { Test, Variables } from "../schema";
 import type { Script, User } from "../script";
-import { readTest, withoutSecrets } from "./read-test";
+import { readTest } from "./read-test";
 import { modelFor } from "./reader";
 
 const DEFAULT_MAX_TURNS = 5;
@@ -14,7 +14,7 @@ const DEFAULT_MAX_TURNS = 5;
 function secretsOf(variables: Variables): Record<string, SecretReference> {
   const secrets: Record<string, SecretReference> = {};
   for (const [name, value] of Object.entries(variables)) {
-    const reference = isSecretName(name) ? secretReferenceSchema.safeParse(value).data : undefined;
+    const reference = referenceIn(name, value);
     if (reference) secrets[name] = reference;
   }
   return secrets;

@@ -28,7 +28,7 @@ it.each([
     {},
     /"tier", which agent\.request uses, has no value/,
   ],
-  [{ request: { text: "{{message}}", key: "{{secret__key}}" } }, {}, /only in a header/],
+  [{ url: "http://{{secret__host}}/chat" }, {}, /only in a header/],
   [{ ...stateful, tool_calls: "requested" }, {}, /must carry results/],
   [stateful, greeted, /chat_history cannot be used: this agent keeps the conversation itself/],
   [{ tool_calls: "reported" }, mocks, /cannot be mocked.*\{\{mocks\}\}/],

@@ -27,7 +27,7 @@ function readHttpAgent(agent: AgentOf<"http">, reader: Reader): void {
 
   const request = reader.inAgent("request");
   const slots = slotsOf(agent);
-  request.template(fillValue(agent.request, blankSlots));
+  request.template(fillValue(agent.request, blankSlots), "header");
   if (slots.has("messages")) return;
   if (!slots.has("message")) {
     request.refuse(

@@ -3,7 +3,7 @@ import type { Agent } from "../../agents/schema";
 import { clockIn, timeZoneOf } from "../../agents/system-variables";
 import type { Turn } from "../../conversations/conversation";
 import type { Setup } from "../../runs/plan";
-import { isSecretName } from "../../secrets/reference";
+import { withoutSecrets } from "../../secrets/reference";
 import { suggest } from "../../text/suggest";
 import { type Test, typeOfTest, type Variables } from "../schema";
 import type { Check, User } from "../script";
@@ -28,10 +28,6 @@ export function unknownEnvironment(agent: Agent, name: string): string | undefin
   const remedy =
     suggest(name, names) || ` It has: ${names.join(", ")}. Add it under the agent's "environments".`;
   return `The agent has no environment "${name}".${remedy}`;
-}
-
-export function withoutSecrets(variables: Variables): Variables {
-  return Object.fromEntries(Object.entries(variables).filter(([name]) => !isSecretName(name)));
 }
 
 function refuseUnknownTimeZone(reader: Reader): void {

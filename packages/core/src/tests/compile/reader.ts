@@ -8,7 +8,8 @@ import { textOf } from "../../data/json";
 import type { Problem } from "../../data/problem";
 import type { Facts } from "../../data/problem-schema";
 import type { Setup } from "../../runs/plan";
-import { type HeaderValue, isSecretName } from "../../secrets/reference";
+import { type HeaderValue, isSecretName, isSecretVariable } from "../../secrets/reference";
+import { splitAtHost } from "../../secrets/variables";
 import { plainTypography } from "../../text/normalize";
 import { suggest } from "../../text/suggest";
 import { fillTemplate, variableNames } from "../../text/template";
@@ -148,9 +149,10 @@ export class Reader {
     const { variables, assigned } = this.setting;
     const isNew = !this.findings.variables.has(name);
     this.findings.variables.add(name);
-    if (isSecretName(name) && use !== "header") {
+    if (use !== "header" && isSecretVariable(name, variables[name])) {
+      const remedy = isSecretName(name) ? "rename it" : "give this use a variable of its own";
       this.refuse(
-        `{{${name}}} is a secret, which may stand only in a header or a URL's query. If it is none, rename it.`,
+        `{{${name}}} is a secret, which may stand only in a header, a request, or a URL after its host. If it is none, ${remedy}.`,
       );
     } else if (Object.hasOwn(variables, name) || systemVariableNames.includes(name)) {
       return;
@@ -180,12 +182,12 @@ export class Reader {
     for (const name of variableNames(textOf(written ?? ""))) this.variable(name, use);
   }
 
-  /** The query may hold secrets, as a header may. */
+  /** The path and the query may hold secrets, as a header may. */
   url(written: string | undefined, use?: Use): void {
-    const [address, ...query] = (written ?? "").split("?");
-    this.template(address, use);
-    for (const name of variableNames(query.join("?")))
-      this.variable(name, isSecretName(name) ? "header" : use);
+    const [host, rest] = splitAtHost(written ?? "");
+    this.template(host, use);
+    for (const name of variableNames(rest))
+      this.variable(name, isSecretVariable(name, this.setting.variables[name]) ? "header" : use);
   }
 
   headers(headers: Record<string, HeaderValue> | undefined): void {

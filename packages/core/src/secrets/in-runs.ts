@@ -1,0 +1,100 @@
+import type { ModelSettings } from "../agents/model-settings";
+import type { Setup } from "../runs/plan";
+import { readTest } from "../tests/compile/read-test";
+import { modelFor } from "../tests/compile/reader";
+import type { Test, Variables } from "../tests/schema";
+import { extractSecrets, type Keep } from "./extract-secrets";
+import { type Path, placesOf, referenceAt } from "./places";
+import { isSecretName, referenceIn, roles, type SecretReference } from "./reference";
+import { secretVariablesOf, sendsAllVariables, variablesSentBy } from "./variables";
+
+/** A setup, and tests with whatever else their holder keeps beside them. */
+export interface RunDocuments<Holder extends { id: string; test: Test }, Own extends Setup = Setup> {
+  setup: Own;
+  tests: Holder[];
+}
+
+/**
+ * Takes the credentials out of all that a run uses. Whether a variable is one depends on the agent and on the tests,
+ * so they are read together. Paths start at the role, or at `tests` and the test's id.
+ */
+export function extractFromRun<Holder extends { id: string; test: Test }, Own extends Setup>(
+  { setup, tests }: RunDocuments<Holder, Own>,
+  keep: Keep,
+  secretVariables = secretVariablesOf(
+    { agent: setup.agent, models: [setup.judge, setup.simulator] },
+    tests.map(({ test }) => test),
+  ),
+): RunDocuments<Holder, Own> {
+  const take = <Document>(document: Document, root: Path) =>
+    extractSecrets(document, (path, ...rest) => keep([...root, ...path], ...rest), { secretVariables })
+      .document;
+  const taken = roles.flatMap((role) => (setup[role] ? [[role, take(setup[role], [role])]] : []));
+  return {
+    setup: { ...setup, ...Object.fromEntries(taken) },
+    tests: tests.map((one) => ({ ...one, test: take(one.test, ["tests", one.id]) })),
+  };
+}
+
+export interface UsedSecret {
+  reference: SecretReference;
+  /** From the root of the setup. Absent for a variable, which a test may have set. */
+  path?: Path;
+  /** What is called with it. */
+  by: (typeof roles)[number] | "tool";
+}
+
+function* usedBy(
+  by: UsedSecret["by"],
+  settings: object,
+  variables: Variables,
+  pathOf: (field: string) => Path,
+): Generator<UsedSecret> {
+  const { api_key, api_key_env }: Partial<ModelSettings> = settings;
+  if (api_key_env && !api_key) yield { by, reference: { env: api_key_env }, path: pathOf("api_key_env") };
+  for (const place of placesOf([{ ...settings, dynamic_variables: undefined }, []])) {
+    const written = referenceAt(place);
+    const reference = referenceIn("secret__", written?.secret_id ? { secret: written.secret_id } : written);
+    const [field, ...rest] = place.path;
+    if (reference) yield { by, reference, path: [...pathOf(String(field)), ...rest] };
+    yield* usedVariables(by, variablesSentBy(place), variables);
+  }
+}
+
+function usedVariables(by: UsedSecret["by"], names: string[], variables: Variables): UsedSecret[] {
+  return names.flatMap((name) => {
+    const reference = referenceIn(name, variables[name]);
+    return reference ? { by, reference } : [];
+  });
+}
+
+/** Each secret that trials of these tests would look up, once. With `judgeOnly`, stored conversations are graded. */
+export function secretsUsedBy(setup: Setup, tests: Test[], judgeOnly = false): UsedSecret[] {
+  const used = new Map<string, UsedSecret>();
+  function note(found: Iterable<UsedSecret>): void {
+    for (const one of found) {
+      const key = `${one.by} ${"env" in one.reference ? `env ${one.reference.env}` : one.reference.secret}`;
+      if (!used.has(key)) used.set(key, one);
+    }
+  }
+  for (const test of tests) {
+    const { setting, findings, toolRule } = readTest(test, setup);
+    const { agent, variables, pathOf } = setting;
+    for (const role of findings.models) {
+      const model = judgeOnly && role !== "judge" ? undefined : modelFor(role, setup);
+      const own = model === setup.judge ? "judge" : "simulator";
+      if (model)
+        note(usedBy(own, model, { ...variables, ...model.dynamic_variables }, (field) => [own, field]));
+    }
+    if (judgeOnly) continue;
+    note(usedBy("agent", agent, variables, pathOf));
+    const told = sendsAllVariables(agent) ? Object.keys(variables).filter((name) => !isSecretName(name)) : [];
+    note(usedVariables("agent", told, variables));
+    for (const [index, { name, webhook, filled }] of setting.toolList.entries()) {
+      if (!webhook || toolRule(name).otherwise.do !== "call") continue;
+      const sent = { url: webhook.url, headers: webhook.headers, request: { filled } };
+      note(usedBy("tool", sent, variables, () => [...pathOf("tools"), index]));
+    }
+  }
+  return [...used.values()];
+}

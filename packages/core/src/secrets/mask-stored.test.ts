@@ -1,0 +1,52 @@
+import { expect, test } from "vitest";
+import { planOf } from "#test/scripted-engine";
+import { settingChanges } from "../comparisons/changes";
+import { comparableSchema } from "../comparisons/comparable";
+import type { Plan } from "../runs/plan";
+import { redactSecrets } from "./extract-secrets";
+import { maskOutcome, maskTest } from "./mask-stored";
+
+const TOKEN = "hush-0f8fad5b-d9cb-469f";
+
+/** As the first release stored it. */
+const agent = {
+  type: "http" as const,
+  url: `http://127.0.0.1/${TOKEN}/chat`,
+  headers: { "x-gate": "hush-header-1", Authorization: "Bearer {{api_token}}" },
+  request: { text: "{{message}}", api_key: "hush-body-1" },
+  dynamic_variables: { api_token: "hush-variable-1" },
+};
+
+test("an old plan's test and transcript are shown without their credentials", () => {
+  const old = { name: "a", dynamic_variables: { api_token: "hush-variable-2", name: "Ada" } };
+  const base = planOf(1, 1, { agent });
+  const plan: Plan = { ...base, tests: base.tests.map((planned) => ({ ...planned, test: old })) };
+  expect(maskTest(plan, old).dynamic_variables).toEqual({
+    api_token: { secret: expect.not.stringContaining("hush") },
+    name: "Ada",
+  });
+  expect(maskOutcome(plan, 0, { reason: `${agent.url} said hush-variable-2 and hush-header-1` })).toEqual({
+    reason: "http://127.0.0.1/[redacted]/chat said [redacted] and [redacted]",
+  });
+});
+
+test("an old report, as a baseline, brings no credential along, and still shows that a token changed", () => {
+  const read = (url: string) =>
+    comparableSchema.parse({ run_id: "a", tests: [], settings: { agent: { ...agent, url } } });
+  expect(JSON.stringify(read(agent.url))).not.toContain("hush");
+  expect(settingChanges(read(agent.url), read(agent.url.replace("469f", "469e")))).toEqual([
+    { setting: "agent.url", before: "(a secret)", after: "(another secret)" },
+  ]);
+});
+
+test("an old agent keeps its shape for a read-only key", () => {
+  const answer = structuredClone({ agent });
+  redactSecrets(answer);
+  expect(answer.agent).toEqual({
+    type: "http",
+    url: "http://127.0.0.1/[redacted]/chat",
+    headers: { "x-gate": "[redacted]", Authorization: "Bearer {{api_token}}" },
+    request: { text: "{{message}}", api_key: "[redacted]" },
+    dynamic_variables: { api_token: "[redacted]" },
+  });
+});

@@ -1,0 +1,60 @@
+import { isSecretName } from "#core/secrets/reference";
+import type { Context } from "../context";
+import type { Collection, Filed } from "../documents/collection";
+import { library } from "../documents/library";
+import { variables } from "../documents/variables";
+import { Refusal } from "../refusal";
+import { SecretKeeper, storedUses } from "./secret-keeper";
+
+/** Changes a document, and what `listed` says of its entry. One that was deleted meanwhile stays deleted. */
+async function amend<Entry extends Filed, Document>(
+  collection: Collection<Entry, Document>,
+  id: string,
+  change: (document: Document) => Promise<Document>,
+  listed?: (document: Document) => Partial<Entry>,
+): Promise<void> {
+  const written = collection.edit(
+    id,
+    (document) => change(document as Document),
+    (filed, document, entries) => [{ ...(entries.get(id) as Entry), ...filed, ...listed?.(document) }],
+    "any",
+  );
+  await written.catch((error) => {
+    if (!(error instanceof Refusal && error.kind === "stale")) throw error;
+  });
+}
+
+/**
+ * Makes a write to an agent or a tool. If that begins to send a variable as a credential, the tests and environment
+ * variables that were stored before it give up their values too, so the order of writing does not matter.
+ */
+export async function withStoredValuesHidden<Result>(context: Context, write: () => Promise<Result>) {
+  const { services } = context;
+  const before = await storedUses(services);
+  const result = await write();
+  const after = await storedUses(services);
+  const names = Object.keys(after).filter((name) => !(name in before) && !isSecretName(name));
+  if (names.length === 0) return result;
+
+  async function hide<Document>(take: (keeper: SecretKeeper) => Promise<Document>): Promise<Document> {
+    const keeper = new SecretKeeper(context);
+    const document = await take(keeper);
+    await keeper.save();
+    return document;
+  }
+
+  for (const { entry, document } of await library(services).loadAll()) {
+    if (!names.some((name) => typeof document.dynamic_variables?.[name] === "string")) continue;
+    await amend(library(services), entry.id, (test) => hide((keeper) => keeper.fromTest(test)));
+  }
+  for (const { id, label } of (await variables(services).catalog.read()).values()) {
+    if (!names.includes(`system__env_${label}`)) continue;
+    await amend(
+      variables(services),
+      id,
+      (variable) => hide((keeper) => keeper.fromVariable(variable)),
+      ({ type }) => ({ type }),
+    );
+  }
+  return result;
+}

@@ -1,0 +1,59 @@
+import pMap from "p-map";
+import type { Problem } from "#core/data/problem";
+import type { Setup } from "#core/runs/plan";
+import { secretsUsedBy } from "#core/secrets/in-runs";
+import { secretNamesIn } from "#core/secrets/places";
+import type { Test } from "#core/tests/schema";
+import { FAN_OUT } from "#pipeline/ports";
+import { matchesHost } from "../server/host-pattern";
+import type { SecretKeeper } from "./secret-keeper";
+
+export interface SecretNeeds {
+  /** Stored conversations will be graded, so only the judge is called. */
+  judgeOnly?: boolean;
+  /** Host patterns at which the agent will be called in place of its own host, as by a hook for previews. */
+  agentHosts?: string[];
+}
+
+const withoutPort = (pattern: string) => pattern.replace(/:\d+$/, "");
+
+/** One address that each pattern matches. */
+const examplesOf = (patterns: string[]) =>
+  patterns.flatMap((pattern) => {
+    const host = pattern.replaceAll("*", "x");
+    return (host.includes("://") ? [host] : [`https://${host}`, `http://${host}`]).flatMap(
+      (url) => URL.parse(url) ?? [],
+    );
+  });
+
+/** The secrets that trials of these tests would ask the server for in vain. Paths start at the setup. */
+export async function findMissingSecrets(
+  keeper: SecretKeeper,
+  setup: Setup,
+  tests: Test[],
+  { judgeOnly, agentHosts }: SecretNeeds = {},
+): Promise<Problem[]> {
+  const ofSetup = secretNamesIn([setup.agent, setup.judge, setup.simulator]);
+  const found = await pMap(
+    secretsUsedBy(setup, tests, judgeOnly),
+    async ({ reference, by, path = ["agent", "dynamic_variables"] }): Promise<Problem[]> => {
+      // A test whose own secret is missing errors alone.
+      if (!("secret" in reference && ofSetup.has(reference.secret))) return [];
+      const name = reference.secret;
+      const hosts = await keeper.hostsOf(name);
+      if (!hosts) {
+        return [{ path, message: `The server has no secret "${name}". Save it with PUT /v1/secrets/NAME.` }];
+      }
+      // A secret of the run's own is made anew for each preview's host.
+      const isAimed = agentHosts && by === "agent" && !name.startsWith("run_");
+      if (!isAimed || examplesOf(agentHosts).some((url) => matchesHost(hosts.map(withoutPort), url)))
+        return [];
+      const remedy = "Save it with those hosts too, and name it in the agent.";
+      return [
+        { path, message: `The secret "${name}" is not bound to ${agentHosts.join(" or ")}. ${remedy}` },
+      ];
+    },
+    { concurrency: FAN_OUT },
+  );
+  return [...new Map(found.flat().map((problem) => [problem.message, problem])).values()];
+}
