@@ -1,8 +1,6 @@
 import * as z from "zod";
 import { groupBy } from "../data/group-by";
-import { latencySchema } from "../results/figures";
-import { countsSchema } from "../results/outcomes";
-import { usageSchema } from "../results/trial";
+import { countsSchema, latencySchema, usageSchema } from "../results/figures";
 import { stoppingRuleSchema } from "../runs/stopping";
 import { maskSettings } from "../secrets/mask";
 

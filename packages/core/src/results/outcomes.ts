@@ -2,7 +2,6 @@ import type { Counts } from "./figures";
 import type { TrialStatus } from "./trial";
 
 export type { Counts, Verdict } from "./figures";
-export { countsSchema } from "./figures";
 
 /** A test's trials are kept as text, a letter for each repetition, so that thousands fit in one record. */
 export const letterOf = { passed: "p", failed: "f", errored: "e", skipped: "s" } as const;

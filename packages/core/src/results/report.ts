@@ -2,7 +2,7 @@ import * as z from "zod";
 import { modelSettingsSchema } from "../agents/model-settings";
 import { agentSchema } from "../agents/schema";
 import { REPORT_FORMAT } from "../comparisons/comparable";
-import { comparisonSchema } from "../comparisons/comparison";
+import { comparisonSchema } from "../comparisons/schema";
 import { stoppingRuleSchema } from "../runs/stopping";
 import { testTypeSchema } from "../tests/schema";
 import {

@@ -1,7 +1,6 @@
 import type { Tokens, Usage } from "./figures";
 
 export type { Tokens, Usage } from "./figures";
-export { usageSchema } from "./figures";
 export type { Blame, Cause, CheckResult, Transcript, TrialStatus } from "./trial-schema";
 
 export const roles = ["agent", "simulator", "judge"] as const;

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { comparisonSchema } from "#core/comparisons/comparison";
+import { comparisonSchema } from "#core/comparisons/schema";
 import { scoreSchema, trendSchema } from "#core/results/history";
 import { testSchema } from "#core/tests/schema";
 import { pageFields } from "../paging";

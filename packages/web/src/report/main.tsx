@@ -1,4 +1,3 @@
-import "../form/zod-without-eval";
 import "../styles/base.css";
 import { createRoot } from "react-dom/client";
 import type { HtmlData } from "#formats/reports/html";
