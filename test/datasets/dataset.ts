@@ -1,7 +1,10 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import * as z from "zod";
+import { requireFullSuite } from "#test/full-suite";
 import { type Files, workspace } from "#test/rehearse";
+
+requireFullSuite("public data");
 
 /** The directory of public data sets. Without it, the tests that need them are skipped. */
 export const datasets = process.env.REHEARSE_DATASETS;

@@ -1,24 +1,9 @@
 import { expect, it } from "vitest";
-import { embeddedBackend } from "#test/embedded-backend";
-import { Dice } from "#test/schedule/dice";
 import { expectSound } from "#test/schedule/expect-sound";
-import { playSchedule } from "#test/schedule/play-schedule";
-import { drawScenario, followedPlan, numberedPlan, type Scenario } from "#test/schedule/scenario";
+import { followedPlan, numberedPlan } from "#test/schedule/scenario";
+import { play, playSeed, QUICK_SCHEDULES, testSchedules } from "./schedules";
 
-const SCHEDULES = Number(process.env.REHEARSE_SCHEDULES ?? 200);
-
-const play = (scenario: Scenario, seed = 1) => playSchedule(embeddedBackend(), new Dice(seed), scenario);
-
-function playSeed(seed: number) {
-  const dice = new Dice(seed);
-  // A few runs are wide enough to need a second tally.
-  return playSchedule(embeddedBackend(), dice, drawScenario(dice, seed % 25 === 0 ? 40 : 4));
-}
-
-it.each(Array.from({ length: SCHEDULES }, (_, index) => index + 1))(
-  "ends a run once, with each trial counted once, in schedule %i",
-  async (seed) => void (await expectSound(await playSeed(seed))),
-);
+testSchedules(1, QUICK_SCHEDULES);
 
 it("plays a schedule the same way each time", async () => {
   const course = async () => {
@@ -26,23 +11,6 @@ it("plays a schedule the same way each time", async () => {
     return [writes.map(({ partition, sort, version }) => [partition, sort, version]), plays.length, struck];
   };
   expect(await course()).toEqual(await course());
-});
-
-it.each([
-  ["a fixed run", { plan: numberedPlan(2, 2), rates: { pause: 0.3 } }],
-  ["a sequential run", { plan: numberedPlan(2, "auto"), rates: {} }],
-  ["a run with a follow-up", { plan: followedPlan(numberedPlan(1, 1)), rates: {}, passRate: 0.2 }],
-  ["a cancelled run", { plan: numberedPlan(2, 2), rates: {}, cancelAfterMs: 10_000 }],
-])("survives a crash before or after each write of %s", async (_name, scenario) => {
-  const { writeCount } = await play(scenario);
-  expect(writeCount).toBeGreaterThan(15);
-  for (let write = 1; write <= writeCount; write++) {
-    for (const when of ["before", "after"] as const) {
-      const played = await play({ ...scenario, crashAt: { write, when } });
-      expect(played.struck).toContain("crash");
-      expect((await expectSound(played)).totals.errored).toBe(0);
-    }
-  }
 });
 
 it("confirms a collapse with the same trials, whatever is delivered twice, late or never", async () => {

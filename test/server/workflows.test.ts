@@ -1,4 +1,4 @@
-import { execFile, spawnSync } from "node:child_process";
+import { execFile } from "node:child_process";
 import { chmodSync, existsSync, readFileSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import { expect, it } from "vitest";
@@ -14,15 +14,6 @@ import {
 import { agentSaying, COMMIT, helpTest, listener, serverWithHook, storeAgent } from "./fixtures";
 
 const fileOf = (workflow: string) => join(repository, "examples/github-actions", workflow);
-const hasActionlint = !spawnSync("actionlint", ["-version"]).error;
-
-it.skipIf(!hasActionlint)(
-  "has workflows in which actionlint finds nothing (needs actionlint on PATH)",
-  () => {
-    const files = ["deploy.yml", "pull-request.yml"].map(fileOf);
-    expect(spawnSync("actionlint", files, { encoding: "utf8" })).toMatchObject({ status: 0, stdout: "" });
-  },
-);
 
 /** A checkout whose agent answers as `state.reply` says, with `rehearse` on the PATH of its steps. */
 async function checkout() {

@@ -1,6 +1,7 @@
 import { execFileSync } from "node:child_process";
 import { existsSync } from "node:fs";
 import { type Browser, chromium } from "playwright-core";
+import { requireFullSuite } from "./full-suite";
 import { onPath } from "./on-path";
 
 const NAMES = ["chromium", "chromium-browser", "google-chrome", "google-chrome-stable"];
@@ -29,6 +30,7 @@ function install(): void {
 
 /** The browser that REHEARSE_CHROMIUM names, or one on PATH, or else one that is installed now. */
 function findChromium(): string {
+  requireFullSuite("a browser");
   const found = process.env.REHEARSE_CHROMIUM || installed();
   if (found) return found;
   install();

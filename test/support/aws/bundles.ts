@@ -5,8 +5,8 @@ import { join } from "node:path";
 import { build } from "esbuild";
 import type { Deployment } from "#aws/deployment";
 import { functions } from "../../../infra/function-table";
+import { findNode24 } from "../programs";
 import { cleanEnvironment, repository } from "../rehearse";
-import { findNode24 } from "./programs";
 import type { Launch } from "./stack";
 
 /** The least of Lambda's runtime: it loads a bundle, and calls its handler for each message. */

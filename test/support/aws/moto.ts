@@ -1,6 +1,6 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { findMoto } from "./programs";
+import { findMoto } from "../programs";
 
 export interface Moto {
   url: string;

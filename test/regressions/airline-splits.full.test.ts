@@ -1,18 +1,14 @@
 import { readFileSync } from "node:fs";
-import { join } from "node:path";
 import { expect, it } from "vitest";
 import { compareRuns } from "#core/comparisons/compare-runs";
 import { groupBy } from "#core/data/group-by";
 import { runOf } from "#test/comparable-runs";
-
-const datasets = process.env.REHEARSE_DATASETS;
+import { datasetPath, datasets } from "../datasets/dataset";
 
 it.skipIf(!datasets)(
   "finds no regression between any two trials of tau-bench's airline tasks and the other two",
   () => {
-    const lines = readFileSync(join(datasets ?? "", "tau-airline/runs.jsonl"), "utf8")
-      .trim()
-      .split("\n");
+    const lines = readFileSync(datasetPath("tau-airline/runs.jsonl"), "utf8").trim().split("\n");
     const recordings = lines.map((line): { task: string; trial: number; reward: number } => JSON.parse(line));
     const tasks = [...groupBy(recordings, ({ task }) => task).values()];
     const half = (isIn: (trial: number) => boolean) =>

@@ -3,7 +3,10 @@ import { existsSync, mkdirSync, mkdtempSync, rmSync, symlinkSync } from "node:fs
 import { homedir } from "node:os";
 import { join } from "node:path";
 import { promisify } from "node:util";
-import { onPath } from "../on-path";
+import { requireFullSuite } from "./full-suite";
+import { onPath } from "./on-path";
+
+requireFullSuite("a program other than Node");
 
 const MOTO_VERSION = "5.1.22";
 const cache = join(process.env.XDG_CACHE_HOME || join(homedir(), ".cache"), "rehearse");
@@ -28,8 +31,7 @@ async function cached(name: string, program: string, steps: (prefix: string) => 
       symlinkSync(prefix, link);
     } catch (cause) {
       rmSync(aside, { recursive: true, force: true });
-      if (!existsSync(link))
-        throw new Error(`The AWS tests need ${name}, and installing it failed.`, { cause });
+      if (!existsSync(link)) throw new Error(`The tests need ${name}, and installing it failed.`, { cause });
     }
   }
   return join(link, "bin", program);
@@ -54,6 +56,18 @@ function motoSteps(prefix: string): Command[] {
 /** The AWS emulator's server. */
 export async function findMoto(): Promise<string> {
   return onPath("moto_server") ?? cached(`moto-${MOTO_VERSION}`, "moto_server", motoSteps);
+}
+
+/** A program on PATH, or else from its package on conda-forge, which takes micromamba. */
+export async function findProgram(program: string, condaPackage = program): Promise<string | undefined> {
+  const found = onPath(program);
+  if (found) return found;
+  if (onPath("micromamba"))
+    return cached(condaPackage, program, (prefix) => fromCondaForge(prefix, condaPackage));
+  const advice = `Put ${program} on PATH, or install micromamba.`;
+  if (process.env.CI) throw new Error(advice);
+  console.error(`The tests that need ${program} are skipped. ${advice}`);
+  return undefined;
 }
 
 /** Node of the major version that Lambda runs, if it can be had. */

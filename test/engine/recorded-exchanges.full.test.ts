@@ -1,9 +1,7 @@
 import { readFileSync } from "node:fs";
-import { join } from "node:path";
 import { describe, expect, it } from "vitest";
 import { callsIn, judgedReply, startEngine, user } from "#test/stand-in-trial";
-
-const datasets = process.env.REHEARSE_DATASETS;
+import { datasetPath, datasets } from "../datasets/dataset";
 
 interface Exchange {
   id: string;
@@ -14,7 +12,7 @@ interface Exchange {
 /** Rehearse never asks a model to stream, so a streamed exchange is not one that it could meet. */
 function readExchanges(): Exchange[] {
   if (!datasets) return [];
-  const lines = readFileSync(join(datasets, "wire-llama-server/exchanges.jsonl"), "utf8").trim().split("\n");
+  const lines = readFileSync(datasetPath("wire-llama-server/exchanges.jsonl"), "utf8").trim().split("\n");
   return lines.map((line): Exchange => JSON.parse(line)).filter(({ request }) => !request.stream);
 }
 

@@ -1,15 +1,17 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { join } from "node:path";
 import { afterAll, beforeAll, describe, expect, it, onTestFinished, vi } from "vitest";
 import { createEngine } from "#engine/create-engine";
+import { findProgram } from "#test/programs";
 import { workspace } from "#test/rehearse";
 import { closedPort, startService } from "#test/stand-in-trial";
+import { datasetPath, datasets } from "../datasets/dataset";
 
 // The server is real and the model is untrained: it writes gibberish, which the server's grammars keep well formed.
 // So these tests show that requests are accepted and replies are read, and say nothing about verdicts.
 
-const datasets = process.env.REHEARSE_DATASETS;
+const llamaServer =
+  datasets && (process.env.LLAMA_SERVER ?? (await findProgram("llama-server", "llama.cpp")));
 
 const lookupOrder = {
   type: "function",
@@ -30,15 +32,15 @@ const callsTheTool = { tool_choice: "required", logit_bias: { 261: 50, 2: 80 }, 
 const model = { model: "untrained", params: { seed: 1, max_tokens: 600 } };
 const asks = [{ user: "Where is ORD-12345678?" }];
 
-describe.skipIf(!datasets)("a real llama-server", () => {
+describe.skipIf(!llamaServer)("a real llama-server", () => {
   let shared = { origin: "", stop: async () => {} };
 
   async function startLlama(...more: string[]) {
     const port = await closedPort();
-    const weights = join(datasets ?? "", "wire-llama-server/untrained.gguf");
+    const weights = datasetPath("wire-llama-server/untrained.gguf");
     const flags = "--host 127.0.0.1 --jinja -c 8192 -np 1 -t 1 --min-p 0 --top-k 0 --top-p 1 --api-key test";
     const server = spawn(
-      process.env.LLAMA_SERVER ?? "llama-server",
+      llamaServer ?? "",
       ["-m", weights, "--port", `${port}`, ...flags.split(" "), ...more],
       {
         stdio: "ignore",

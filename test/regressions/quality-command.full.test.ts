@@ -2,8 +2,7 @@ import { expect, it, onTestFinished } from "vitest";
 import { repository, startNode } from "#test/rehearse";
 import { startStandInModel } from "#test/stand-in-model";
 import { groupingScores } from "../../bench/grouping-scores";
-
-const datasets = process.env.REHEARSE_DATASETS;
+import { datasets } from "../datasets/dataset";
 
 it("gives scikit-learn's adjusted Rand index", () => {
   const items = [..."aaabbc"].map((label, index) => ({ label, group: "xxyyzz".charAt(index) }));
