@@ -1,5 +1,5 @@
 import {
-  Alias,
+  type Alias,
   type Document,
   isAlias,
   isCollection,
@@ -16,11 +16,12 @@ import {
   type Tags,
   type YAMLError,
   type YAMLMap,
+  YAMLSeq,
 } from "yaml";
 import { MAX_NESTING } from "#core/data/json";
 import { clip } from "#core/text/wording";
 import type { Path, Written } from "#service/planning/written";
-import { describeError, type InputProblem, Refusal } from "#service/refusal";
+import { describeError, Refusal } from "#service/refusal";
 import { keepHeapLean } from "../lean-heap";
 
 /** The most text that aliases may stand for, in characters. */
@@ -91,11 +92,11 @@ export function parseYaml(text: string, file: string): Written {
   const unknownTags = document.warnings.filter((warning) => warning.code === "TAG_RESOLVE_FAILED");
   const [error] = [...document.errors, ...unknownTags];
   if (error) throw new Refusal(explainSyntax(error, text), placeAt(error.pos[0]));
-  const refuse = (message: string, node: Node) => new Refusal(message, placeAt(node.range?.[0]));
+  const refuse: Refuse = (message, node) => new Refusal(message, node ? placeAt(node.range?.[0]) : { file });
   const targets = prepare(document, text, refuse);
   const follow = (path: Path) => followPath(document.contents, path, targets);
   return {
-    value: toValue(document, { file }),
+    value: toValue(document.contents, document, refuse),
     positionOf: (path) => placeAt(follow(path).offset),
     spellingAt(path) {
       const { node } = follow(path);
@@ -105,12 +106,13 @@ export function parseYaml(text: string, file: string): Written {
   };
 }
 
-function toValue(document: Document, position: InputProblem["position"]): unknown {
+type Refuse = (message: string, node?: Node) => Refusal;
+
+function toValue(node: Node | null, document: Document, refuse: Refuse): unknown {
   try {
-    // The library's own limit refuses an anchor that is used by a hundred tests. `prepare` has set a better one.
-    return document.toJS({ maxAliasCount: -1 });
+    return node?.toJS(document) ?? null;
   } catch (error) {
-    throw new Refusal(`This is not valid YAML: ${describeError(error)}.`, position);
+    throw refuse(`This is not valid YAML: ${describeError(error)}.`);
   }
 }
 
@@ -129,23 +131,27 @@ function explainSyntax(error: YAMLError, text: string): string {
   return `This is not valid YAML: ${error.message}.${needsQuotes ? " If it is text, put quotes around it." : ""}`;
 }
 
-/** Reads a bare `{{name}}` as text, and finds what each alias stands for, refusing loops and bombs. */
-function prepare(document: Document, text: string, refuse: (message: string, node: Node) => Refusal) {
-  const anchors = new Map<string, { node: Node; size: number }>();
-  const targets = new Map<Alias, Node>();
+/**
+ * Reads a bare `{{name}}` as text, and puts its anchor's value in place of each alias, refusing loops and bombs. The
+ * library would search all earlier aliases for each one. Returns the anchored node behind each such value.
+ */
+function prepare(document: Document, text: string, refuse: Refuse) {
+  const anchors = new Map<string, { node: Node; size: number; value?: unknown }>();
+  const targets = new Map<unknown, Node>();
   let aliased = 0;
 
   function enter(node: unknown, holds?: "prose" | "data"): unknown {
     if (isPair(node)) {
-      enter(node.key);
+      node.key = enter(node.key);
       const key = isScalar(node.key) ? String(node.key.value) : "";
       const inner =
         holds === "data" || dataKeys.test(key) ? "data" : proseKeys.test(key) ? "prose" : undefined;
       node.value = enter(node.value, inner);
+      if (isScalar(node.key) && node.key.source === "<<") node.value = mergedMaps(node.value);
     }
     if (holds && isScalar(node) && node.type === Scalar.PLAIN) refuseCutValue(node);
-    if (isAlias(node)) expand(node);
-    if (!isNode(node) || isAlias(node)) return node;
+    if (isAlias(node)) return expand(node);
+    if (!isNode(node)) return node;
     const [start = 0, end = 0] = node.range ?? [];
     const before = aliased;
     if (isMap(node) && text.startsWith("{{", start)) {
@@ -177,7 +183,15 @@ function prepare(document: Document, text: string, refuse: (message: string, nod
     }
   }
 
-  function expand(alias: Alias): void {
+  /** The library merges nodes, and not values. */
+  function mergedMaps(given: unknown): unknown {
+    const node = targets.get(given) ?? given;
+    if (!isSeq(node)) return node;
+    const items = node.items.map((item) => targets.get(item) ?? item);
+    return Object.assign(new YAMLSeq(), { items, range: node.range });
+  }
+
+  function expand(alias: Alias): Scalar {
     const anchor = anchors.get(alias.source);
     if (!anchor) {
       throw refuse(
@@ -185,17 +199,13 @@ function prepare(document: Document, text: string, refuse: (message: string, nod
         alias,
       );
     }
-    targets.set(alias, anchor.node);
-    // The library would search all earlier aliases for each one.
-    alias.resolve = (document, context) =>
-      Alias.prototype.resolve.call(
-        alias,
-        document,
-        context && { ...context, aliasResolveCache: [anchor.node] },
-      );
     aliased += anchor.size;
     if (aliased > MAX_ALIASED_TEXT)
       throw refuse("Aliases expand this file beyond the limit of 50 MB.", alias);
+    anchor.value ??= toValue(anchor.node, document, refuse);
+    const expanded = Object.assign(new Scalar(anchor.value), { range: alias.range });
+    targets.set(expanded, anchor.node);
+    return expanded;
   }
 
   enter(document.contents);
@@ -206,9 +216,9 @@ function prepare(document: Document, text: string, refuse: (message: string, nod
 function followPath(
   root: unknown,
   path: Path,
-  targets: Map<Alias, Node>,
+  targets: Map<unknown, Node>,
 ): { node: unknown; offset?: number } {
-  const resolve = (node: unknown) => (isAlias(node) ? targets.get(node) : node);
+  const resolve = (node: unknown) => targets.get(node) ?? node;
 
   function step(parent: unknown, key: string | number): { label: unknown; child: unknown } | undefined {
     if (isSeq(parent)) return { label: parent.items[Number(key)], child: parent.items[Number(key)] };
