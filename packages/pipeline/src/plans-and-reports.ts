@@ -2,6 +2,8 @@ import { LRUCache } from "lru-cache";
 import { fingerprint } from "#core/data/fingerprint";
 import type { Report } from "#core/results/report";
 import type { Plan } from "#core/runs/plan";
+import { maskReport } from "#core/secrets/mask-stored";
+import { withoutSecretNames } from "#core/secrets/reference";
 import { testTitle } from "#formats/reports/wording";
 import type { Blobs } from "./ports";
 import type { Run } from "./runs";
@@ -89,7 +91,7 @@ type ScoreRow = [
 
 function scoresOf({ settings, tests }: Report): ScoreRow[] {
   const [judge, simulator] = [settings.judge, settings.simulator].map((one) =>
-    fingerprint([one?.model, one?.params]),
+    fingerprint([one?.model, withoutSecretNames(one?.params)]),
   );
   return tests.map((test) => {
     // Another judge or simulator makes it another test.
@@ -111,7 +113,7 @@ export const deleteReport = (blobs: Blobs, key: string) => deleteCached(blobs, [
 
 /** Undefined until the run has finished. */
 export async function loadReport(blobs: Blobs, run: Run): Promise<Report | undefined> {
-  const report = run.result && (await readCached<Report>(blobs, run.result.report));
+  const report = run.result && maskReport(await readCached<Report>(blobs, run.result.report));
   // The run's own record says that it is a resubmission, whichever release stored it.
   const parent = run.origin.invocation?.parent_run_id;
   return report && parent ? { ...report, rerun_of: parent } : report;

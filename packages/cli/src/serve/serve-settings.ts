@@ -1,11 +1,9 @@
-import { randomBytes } from "node:crypto";
-import { existsSync, readFileSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
 import { Refusal } from "#service/refusal";
 import { isLoopback } from "#service/server/address-guard";
 import { readServerSettings, type ServerSettings, SettingsError } from "#service/server/settings";
 import type { DataFlags } from "../results/data-directory";
 import { variable } from "../run/host";
+import { secretKeyOf } from "../secret-key";
 
 export interface ServeFlags extends DataFlags {
   port: number;
@@ -23,14 +21,6 @@ export interface ServeFlags extends DataFlags {
   retention?: string;
 }
 
-/** It is apart from the database, so a copy of that alone gives no secret away. */
-function secretKeyIn(directory: string): string {
-  const file = join(directory, "secret.key");
-  if (!existsSync(file))
-    writeFileSync(file, randomBytes(32).toString("hex"), { mode: 0o600, flag: "wx", flush: true });
-  return readFileSync(file, "utf8");
-}
-
 /** A flag takes the place of its variable, and both go through the parser that the Lambdas use. */
 export function serveSettings(flags: ServeFlags, directory: string): ServerSettings {
   const modelMap = flags.modelMap ?? variable("REHEARSE_MODEL_MAP") ?? "";
@@ -45,7 +35,7 @@ export function serveSettings(flags: ServeFlags, directory: string): ServerSetti
     REHEARSE_PUBLIC_URL: flags.publicUrl,
     REHEARSE_CONCURRENCY: flags.concurrency,
     REHEARSE_RETENTION: flags.retention,
-    REHEARSE_SECRET_KEY: variable("REHEARSE_SECRET_KEY") ?? secretKeyIn(directory),
+    REHEARSE_SECRET_KEY: secretKeyOf(directory),
   };
   const overrides = Object.entries(chosen).flatMap(([name, value]) =>
     value === undefined ? [] : [[name, `${value}`]],

@@ -3,6 +3,7 @@ import * as z from "zod";
 import { type Case, trialCase } from "#core/calibration/cases";
 import { fingerprint } from "#core/data/fingerprint";
 import { type TrialKey, trialId } from "#core/runs/trial-id";
+import { maskTest } from "#core/secrets/mask-stored";
 import { testSchema } from "#core/tests/schema";
 import { loadPlan, unlessDeleted } from "#pipeline/plans-and-reports";
 import { FAN_OUT, type Key, type Store, type Table } from "#pipeline/ports";
@@ -85,8 +86,9 @@ export const deleteMarks = (table: Table, run: string) => deleteItems(table, PAR
 export async function* listMarks({ table, blobs }: Store, after?: string): AsyncGenerator<MarkedTrial> {
   const withTest = async ({ data }: { data: Mark }) => {
     const { run, test } = trialKeyOf(data.trial_id);
-    const planned = (await loadPlan(blobs, run).catch(unlessDeleted))?.tests[test];
-    return planned ? [{ ...data, test_info: planned.test }] : [];
+    const plan = await loadPlan(blobs, run).catch(unlessDeleted);
+    const planned = plan?.tests[test];
+    return plan && planned ? [{ ...data, test_info: maskTest(plan, planned.test) }] : [];
   };
   const marks = readAll(recordsOf<Mark>(table), { partition: PARTITION, after });
   for await (const found of pMapIterable(marks, withTest, { concurrency: FAN_OUT })) yield* found;
