@@ -2,6 +2,7 @@ import { join } from "node:path";
 import { expect, it, vi } from "vitest";
 import { openStore } from "#local/open-store";
 import type { Table } from "#pipeline/ports";
+import { library } from "#service/documents/library";
 import { DAY_MS, HOUR_MS } from "#service/retention/age";
 import { deleteOrphanedSecrets } from "#service/retention/leftovers";
 import { tidyStore } from "#service/retention/tidy";
@@ -40,6 +41,19 @@ it("has a deleted conversation, test or secret in none of its files, while it is
     await json(line, body);
     expect(filesHolding(directory, text), line).toEqual([]);
   }
+});
+
+it("deletes the rest of a test whose deletion was cut off", async () => {
+  const { directory, services, json } = await openServer();
+  const { id } = await json("POST convai/agent-testing/create", testNamed("bullace"));
+  const dying = {
+    ...services,
+    table: { ...services.table, delete: () => Promise.reject(new Error("It died.")) },
+  };
+  await expect(library(dying).remove(id)).rejects.toThrow("It died.");
+  await tidyStore(services, later());
+  await services.embedded?.erase();
+  expect(filesHolding(directory, "bullace")).toEqual([]);
 });
 
 it("clears a large store of every copy once nothing is running", async () => {

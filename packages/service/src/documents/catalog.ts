@@ -39,6 +39,7 @@ export class Catalog<Entry extends { id: string }> {
   readonly #log: Records<Step<Entry>>;
   readonly #partition: string;
   readonly #snapshotKey: string;
+  readonly #onErase: (erased: Entry[]) => Promise<void>;
   #entries = new Map<string, Entry>();
   #steps = 0;
   #putIn = new Map<string, number[]>();
@@ -47,7 +48,9 @@ export class Catalog<Entry extends { id: string }> {
   #derived = new Map<unknown, unknown>();
   #writing: Promise<unknown> = Promise.resolve();
 
-  constructor(store: Store, name: string) {
+  /** `onErase` deletes what removed entries point at, while the log still shows them. */
+  constructor(store: Store, name: string, onErase: (erased: Entry[]) => Promise<void> = async () => {}) {
+    this.#onErase = onErase;
     this.#store = store;
     this.#log = recordsOf(store.table);
     this.#partition = `catalog#${name}`;
@@ -169,6 +172,7 @@ export class Catalog<Entry extends { id: string }> {
     for (;;) {
       const { item, change } = await this.#readStep(step);
       if (!change.put?.some(({ id }) => ids.has(id))) return;
+      await this.#onErase(change.put.filter(({ id }) => ids.has(id)));
       const put = change.put.filter(({ id }) => !ids.has(id));
       const data = await this.#stepOf(item.data.writer, { ...change, put });
       const { version } = item;

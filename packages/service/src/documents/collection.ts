@@ -60,7 +60,7 @@ export class Collection<Entry extends Filed, Document> {
   constructor(services: DatedStore, kind: Kind<Entry, Document>) {
     this.#kind = kind;
     this.#services = services;
-    this.catalog = new Catalog(services, kind.name);
+    this.catalog = new Catalog(services, kind.name, (erased) => this.#discard(erased));
   }
 
   /** The chosen entries that have documents, with them. */
