@@ -5,6 +5,7 @@ import { commandGrowth, routeGrowth } from "./commands";
 import { dashboard } from "./dashboard";
 import { faultyModel, rateLimits, simulation } from "./hard-providers";
 import type { Row } from "./measure";
+import { pruning } from "./prune";
 import { slowModel, startUp, throughput } from "./throughput";
 
 const sections: Record<string, () => Promise<Row[]>> = {
@@ -18,6 +19,7 @@ const sections: Record<string, () => Promise<Row[]>> = {
   bulk: bulkChanges,
   dashboard,
   aws: awsCosts,
+  prune: pruning,
   commands: commandGrowth,
   routes: routeGrowth,
 };

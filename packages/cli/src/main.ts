@@ -9,6 +9,7 @@ import { initCommand } from "./commands/init";
 import { keysCommand } from "./commands/keys";
 import { markCommand } from "./commands/mark";
 import { pinCommand } from "./commands/pin";
+import { pruneCommand } from "./commands/prune";
 import { runCommand } from "./commands/run";
 import { runsCommand } from "./commands/runs";
 import { serveCommand } from "./commands/serve";
@@ -30,6 +31,7 @@ const commands = [
   markCommand,
   pinCommand,
   calibrateCommand,
+  pruneCommand,
   serveCommand,
   keysCommand,
 ];

@@ -81,6 +81,7 @@ export function serverRuns(server: string): StoredRuns {
       client.ask("POST", `${trialPath(key)}/pin`, {
         body: { ...request, keep_personal_data: keepPersonalData },
       }),
+    prune: (body) => client.ask("POST", "/v1/runs/prune", { body }),
     close: () => client.close(),
   };
 }

@@ -28,6 +28,13 @@ export function localRuns(path: string, flags: DataFlags): StoredRuns {
     unmark: (key) => removeMark(store, key),
     pin: async (key, request) =>
       (await import("#service/made-tests/pin-trial")).pinTrial(store, key, request),
+    async prune(request) {
+      const [{ pruneRequestSchema }, { prune, shiftOf }] = await Promise.all([
+        import("#service/retention/delete-runs"),
+        import("#service/retention/tidy"),
+      ]);
+      return prune(store, pruneRequestSchema.parse(request), shiftOf(store.now(), Infinity));
+    },
     close: () => store.close(),
   };
 }

@@ -5,6 +5,7 @@ import { Refusal } from "#service/refusal";
 import type { Mark, MarkedTrial, MarkRequest } from "#service/results/marks";
 import type { HistoryQuery, TestHistory } from "#service/results/test-history";
 import type { WholeTrial } from "#service/results/trials";
+import type { PrunePage, PruneRequest } from "#service/retention/delete-runs";
 import type { PinnedTest } from "#service/schemas/findings";
 import type { RunSummary } from "#service/schemas/runs";
 
@@ -29,6 +30,7 @@ export interface StoredRuns {
   mark(key: TrialKey, request: MarkRequest): Promise<Mark>;
   unmark(key: TrialKey): Promise<void>;
   pin(key: TrialKey, request: PinRequest): Promise<PinnedTest>;
+  prune(request: PruneRequest): Promise<PrunePage>;
   close(): void;
 }
 
