@@ -61,7 +61,10 @@ beforeAll(async () => {
   server = await startServer({ space, environment: { REHEARSE_JUDGE_MODEL: "its-own" } });
   const idIn = (output: string) => /run_\w+/.exec(output)?.[0] ?? "";
   ids.GOOD = idIn((await space.rehearse(["run", "--json", "good.json"])).stdout);
-  ids.BAD = idIn((await space.rehearse(["run", "--model", "bad", "--server", server.url])).stdout);
+  ids.BAD = idIn(
+    (await space.rehearse(["run", "--model", "bad", "--baseline", "good.json", "--server", server.url]))
+      .stdout,
+  );
   const live = space.start(["run", "--model", "silent", "--repeat", "1", "--server", server.url]);
   ids.LIVE = await eventually(() => idIn(live.output()));
   await server.json(`PUT /v1/trials/${ids.GOOD}-2-0/mark`, { mark: "wrong", note: "Too curt." });
@@ -76,7 +79,11 @@ describe("a command prints the same from a data directory and from its server", 
   it.concurrent.for<[line: string, code: number, shows: RegExp]>([
     ["runs --limit 2", 0, /unfinished[\s\S]*failed[\s\S]*Raise --limit/],
     ["show", 0, /It has not finished\. Trials so far: 3 pending/],
-    ["show latest --all --json -", 0, /"verdict": "failed"[\s\S]*Next: rehearse show run_/],
+    [
+      "show latest --all --json -",
+      0,
+      /"verdict": "failed"[\s\S]*"comparison": .*"regressed"[\s\S]*Next: rehearse show run_/,
+    ],
     ["show GOOD --html -", 0, /^<!doctype html>/],
     ["show GOOD-2-0", 0, /marked wrong: Too curt/],
     ["show BAD-1-0", 0, /a check failed here/],
@@ -89,6 +96,9 @@ describe("a command prints the same from a data directory and from its server", 
     ["mark BAD-1-1 right --note agreed", 0, /should have failed/],
     ["mark BAD-1-2 none", 0, /has no mark now/],
     ["mark BAD-0-0 wrong", 2, /no verdict to mark/],
+    ["pin BAD-1-0 --out -", 0, /says: help/],
+    ["pin BAD-1-0 --turn 9", 2, /`rehearse show .*--turn takes one/],
+    ["pin GOOD-1-0", 2, /Only a failure/],
     ["calibrate --min-agreement 0.9", 1, /2 of 4 cases/],
     ["calibrate --examples --filter filtered", 2, /nothing to calibrate on.*--labels FILE/],
     ["calibrate --labels labels.jsonl", 0, /1 of 2 cases/],

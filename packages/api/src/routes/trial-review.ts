@@ -1,23 +1,20 @@
 import * as z from "zod";
 import { Tagged } from "#service/documents/etags";
 import { pinTrial } from "#service/made-tests/pin-trial";
-import { pagingFields } from "#service/paging";
 import {
   etagOfMark,
   getMark,
   type Mark,
-  markPageSchema,
   markRequestSchema,
   markTrial,
-  pageMarks,
   removeMark,
 } from "#service/results/marks";
 import { trialKeyOf } from "#service/runs/find-run";
-import { markViewSchema, pinnedSchema } from "#service/schemas/findings";
+import { markSchema, markViewSchema, pinnedSchema } from "#service/schemas/findings";
 import { nameSchema } from "#service/schemas/shared";
 import { route } from "../route";
 
-const viewMark = (mark: Mark | undefined) => (mark ? new Tagged({ mark }, etagOfMark(mark)) : { mark: null });
+const tagged = (mark: Mark) => new Tagged({ mark }, etagOfMark(mark));
 
 export const trialReviewRoutes = [
   route(
@@ -41,19 +38,12 @@ export const trialReviewRoutes = [
   ),
 
   route(
-    "GET /v1/marks",
-    {
-      summary: "List the marked trials, each with its test",
-      query: z.object(pagingFields(100)),
-      response: markPageSchema,
-    },
-    ({ context, query }) => pageMarks(context.services, query),
-  ),
-
-  route(
     "GET /v1/trials/{id}/mark",
     { summary: "Get a trial's mark", response: markViewSchema, etag: true },
-    async ({ context, params }) => viewMark(await getMark(context.services.table, trialKeyOf(params.id))),
+    async ({ context, params }) => {
+      const mark = await getMark(context.services.table, trialKeyOf(params.id));
+      return mark ? tagged(mark) : { mark: null };
+    },
   ),
 
   route(
@@ -61,11 +51,11 @@ export const trialReviewRoutes = [
     {
       summary: "Mark a trial's verdict right or wrong, for calibration. The verdict stays as it is",
       body: markRequestSchema,
-      response: markViewSchema,
+      response: z.object({ mark: markSchema }),
       etag: true,
     },
     async ({ context: { services }, params, body, expected }) =>
-      viewMark(await markTrial(services, trialKeyOf(params.id), body, { now: services.now(), expected })),
+      tagged(await markTrial(services, trialKeyOf(params.id), body, { now: services.now(), expected })),
   ),
 
   route(

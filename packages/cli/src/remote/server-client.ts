@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { gunzipSync } from "node:zlib";
 import { request as send } from "undici";
+import { type Answer, type AnyParts, type Arguments, type Line, targetOf } from "#api/contract";
 import { type ErrorBody, errorSchema } from "#api/error-response";
 import { parseJson } from "#core/data/json";
 import { oneLine } from "#core/text/wording";
@@ -19,8 +20,7 @@ const FIRST_CONTACT_MS = 3000;
 
 type Outcome = { answer: unknown } | { outage: string };
 
-export interface Request {
-  body?: unknown;
+export interface RequestOptions {
   idempotencyKey?: string;
   /** How long to keep trying while the server cannot be reached. */
   patienceMs?: number;
@@ -77,17 +77,15 @@ export class ServerClient {
   }
 
   /** Throws a Refusal when the server refuses or stays away. Answers are our own server's, so they are not parsed. */
-  async ask<Answer>(
-    method: "GET" | "POST" | "PUT" | "DELETE",
-    path: string,
-    request: Request = {},
-  ): Promise<Answer> {
+  async ask<At extends Line>(line: At, ...[given]: Arguments<At, RequestOptions>): Promise<Answer<At>> {
+    const request: AnyParts & RequestOptions = given ?? {};
+    const { method, path } = targetOf(line, request);
     const giveUpAt = performance.now() + (request.patienceMs ?? this.#patienceMs);
     for (let pauseMs = 200; ; pauseMs = Math.min(pauseMs * 2, LONGEST_PAUSE_MS)) {
       const outcome = await this.#attempt(method, path, request);
       if ("answer" in outcome) {
         this.#patienceMs = this.#outageMs;
-        return outcome.answer as Answer;
+        return outcome.answer as Answer<At>;
       }
       if (performance.now() + pauseMs > giveUpAt)
         throw new Refusal(`Cannot reach ${this.url}: ${outcome.outage}.`);
@@ -102,7 +100,7 @@ export class ServerClient {
   async #attempt(
     method: string,
     path: string,
-    { body, idempotencyKey, patienceMs }: Request,
+    { body, idempotencyKey, patienceMs }: AnyParts & RequestOptions,
   ): Promise<Outcome> {
     try {
       // It follows no redirect, as it must not: a body may hold the suite's secrets.

@@ -17,7 +17,8 @@ const CANCEL_PATIENCE_MS = 5000;
 
 async function cancel(client: ServerClient, id: string): Promise<string> {
   try {
-    await client.ask("POST", `/v1/convai/test-invocations/${id}/cancel?summary_only=true`, {
+    await client.ask("POST /v1/convai/test-invocations/{id}/cancel", {
+      params: { id },
       patienceMs: CANCEL_PATIENCE_MS,
     });
     return `Cancelled ${id} on the server.`;
@@ -48,7 +49,7 @@ export async function startRemotely(
   async function follow({ id }: RunSummary): Promise<Results> {
     for (let pauseMs = FIRST_POLL_MS; latest.get(id)?.state !== "finished"; pauseMs *= 1.2) {
       await sleep(Math.min(pauseMs, LONGEST_POLL_MS), undefined, { signal: client.signal });
-      latest.set(id, await client.ask("GET", `/v1/runs/${id}/progress`));
+      latest.set(id, await client.ask("GET /v1/runs/{id}/progress", { params: { id } }));
     }
     return remoteResults(client, id);
   }

@@ -45,8 +45,8 @@ export async function uploadPlan(
   const fits = bytesOf(plan) <= PART_BYTES;
   const parts: string[] = [];
   for (const tests of fits ? [] : inParts(plan.tests.flatMap(splitByRecordings))) {
-    parts.push((await client.ask<{ id: string }>("POST", "/v1/plan-parts", { body: { tests } })).id);
+    parts.push((await client.ask("POST /v1/plan-parts", { body: { tests } })).id);
   }
   const body = { plan: fits ? plan : { ...plan, tests: [] }, parts, agent, name, rejudge, marks, secrets };
-  return client.ask("POST", "/v1/runs", { body, idempotencyKey: randomUUID() });
+  return client.ask("POST /v1/runs", { body, idempotencyKey: randomUUID() });
 }

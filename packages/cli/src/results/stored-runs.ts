@@ -2,7 +2,7 @@ import { parseTrialId, type TrialKey } from "#core/runs/trial-id";
 import type { Results } from "#formats/reports/results";
 import type { PinRequest } from "#service/made-tests/pin-trial";
 import { Refusal } from "#service/refusal";
-import type { Mark, MarkedTrial, MarkRequest } from "#service/results/marks";
+import type { Mark, MarkRequest } from "#service/results/marks";
 import type { HistoryQuery, TestHistory } from "#service/results/test-history";
 import type { WholeTrial } from "#service/results/trials";
 import type { PrunePage, PruneRequest } from "#service/retention/delete-runs";
@@ -26,7 +26,6 @@ export interface StoredRuns {
   results(id: string): Promise<Results>;
   trial(key: TrialKey): Promise<WholeTrial>;
   histories(query: Pick<HistoryQuery, "length" | "search">): Promise<TestHistory[]>;
-  marks(): AsyncIterable<MarkedTrial>;
   mark(key: TrialKey, request: MarkRequest): Promise<Mark>;
   unmark(key: TrialKey): Promise<void>;
   pin(key: TrialKey, request: PinRequest): Promise<PinnedTest>;
@@ -37,10 +36,9 @@ export interface StoredRuns {
 /** Reads on from a cursor until a list ends. */
 export async function* pagesOf<Page extends { next_cursor: string | null }>(
   read: (cursor: string | undefined) => Promise<Page>,
-  from?: string | null,
 ): AsyncGenerator<Page> {
-  for (let cursor = from; cursor !== null; ) {
-    const page = await read(cursor);
+  for (let cursor: string | null | undefined; cursor !== null; ) {
+    const page: Page = await read(cursor);
     yield page;
     cursor = page.next_cursor;
   }
