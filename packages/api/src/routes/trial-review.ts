@@ -1,12 +1,15 @@
 import * as z from "zod";
 import { Tagged } from "#service/documents/etags";
 import { pinTrial } from "#service/made-tests/pin-trial";
+import { pagingFields } from "#service/paging";
 import {
   etagOfMark,
   getMark,
   type Mark,
+  markPageSchema,
   markRequestSchema,
   markTrial,
+  pageMarks,
   removeMark,
 } from "#service/results/marks";
 import { trialKeyOf } from "#service/runs/find-run";
@@ -35,6 +38,16 @@ export const trialReviewRoutes = [
     },
     ({ context, params, body: { keep_personal_data: keepPersonalData, ...request } }) =>
       pinTrial(context.services, trialKeyOf(params.id), { ...request, keepPersonalData }),
+  ),
+
+  route(
+    "GET /v1/marks",
+    {
+      summary: "List the marked trials, each with its test",
+      query: z.object(pagingFields(100)),
+      response: markPageSchema,
+    },
+    ({ context, query }) => pageMarks(context.services, query),
   ),
 
   route(

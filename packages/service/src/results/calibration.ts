@@ -5,7 +5,7 @@ import { modelFor } from "#core/tests/compile/reader";
 import type { Store } from "#pipeline/ports";
 import type { RunRequest } from "#pipeline/start-run";
 import { refusal } from "../refusal";
-import { casesOfMarks, listMarks } from "./marks";
+import { markedCases } from "./marks";
 
 export type CalibrationRun = Pick<RunRequest, "plan" | "agent" | "origin">;
 
@@ -40,7 +40,7 @@ export async function completeCalibration<Draft extends { plan: Plan }>(
   draft: Draft,
   marksIn: Store | undefined,
 ): Promise<Draft> {
-  const marked = marksIn ? await casesOfMarks(listMarks(marksIn)) : [];
+  const marked = marksIn ? await markedCases(marksIn) : [];
   const tests = withOwnIds([...draft.plan.tests, ...marked]);
   if (tests.length === 0) {
     const message = "There is nothing to calibrate on: no test's example, marked trial or labelled reply.";

@@ -13,7 +13,7 @@ import { type Expected, refuseStale } from "../documents/etags";
 import { type Paging, pageFields, takePage } from "../paging";
 import { refusal } from "../refusal";
 import { findRun, trialKeyOf } from "../runs/find-run";
-import { type Mark, markViewSchema } from "../schemas/findings";
+import { type Mark, markSchema } from "../schemas/findings";
 
 export const markRequestSchema = z.object({
   mark: z.enum(["right", "wrong"]),
@@ -21,13 +21,12 @@ export const markRequestSchema = z.object({
 });
 export type MarkRequest = z.infer<typeof markRequestSchema>;
 
-export const markSchema = markViewSchema.shape.mark.unwrap();
 export type { Mark };
 
 const markedTrialSchema = markSchema.extend({
   test_info: testSchema.describe("The test as it was when the run started"),
 });
-export type MarkedTrial = z.infer<typeof markedTrialSchema>;
+type MarkedTrial = z.infer<typeof markedTrialSchema>;
 
 export const markPageSchema = z.object({ marks: z.array(markedTrialSchema), ...pageFields });
 export type MarkPage = z.infer<typeof markPageSchema>;
@@ -83,7 +82,7 @@ export async function removeMark(store: Store, trial: TrialKey, expected?: Expec
 export const deleteMarks = (table: Table, run: string) => deleteItems(table, PARTITION, `${run}-`);
 
 /** In the order of the trials' ids, from past the trial `after`. */
-export async function* listMarks({ table, blobs }: Store, after?: string): AsyncGenerator<MarkedTrial> {
+async function* listMarks({ table, blobs }: Store, after?: string): AsyncGenerator<MarkedTrial> {
   const withTest = async ({ data }: { data: Mark }) => {
     const { run, test } = trialKeyOf(data.trial_id);
     const plan = await loadPlan(blobs, run).catch(unlessDeleted);
@@ -102,10 +101,10 @@ export async function pageMarks(store: Store, { cursor, page_size }: Paging): Pr
   return { marks: items, ...page };
 }
 
-/** Only the trials that the judge decided. */
-export async function casesOfMarks(marks: AsyncIterable<MarkedTrial> | MarkedTrial[]): Promise<Case[]> {
+/** The marked trials that the judge decided. */
+export async function markedCases(store: Store): Promise<Case[]> {
   const cases: Case[] = [];
-  for await (const { trial_id: id, judged, test_info: test, label } of marks) {
+  for await (const { trial_id: id, judged, test_info: test, label } of listMarks(store)) {
     if (judged) cases.push(trialCase(id, trialKeyOf(id), test, label));
   }
   return cases;

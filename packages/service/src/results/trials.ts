@@ -15,8 +15,9 @@ import type { Run } from "#pipeline/runs";
 import { badCursor, flagSchema, type Page, type Paging, pageOfList, pagingFields, takePage } from "../paging";
 import { notFound, refusal } from "../refusal";
 import { findRun, finishedReport } from "../runs/find-run";
+import { markSchema } from "../schemas/findings";
 import { type RunTest, type RunTestPage, trialDetailSchema } from "../schemas/runs";
-import { getMark, markSchema } from "./marks";
+import { getMark } from "./marks";
 
 export const trialQuerySchema = z.object({
   ...pagingFields(100),
