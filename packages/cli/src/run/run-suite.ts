@@ -31,13 +31,8 @@ export async function runSuite(path: string | undefined, flags: RunFlags): Promi
   const people = streamForPeople(reports);
   // A module agent's own logging must not end up inside a report on standard output.
   if (people === process.stderr) globalThis.console = new console.Console(process.stderr);
-  print(
-    runs.map((run, index) => (runs.length > 1 ? `${variantLabel(index)} ` : "") + runHeading(run)),
-    people,
-  );
-  if (flags.resume) print(["Resuming, with the tests and settings that it started with."], people);
 
-  return followRuns(group, async (all) => {
+  const following = followRuns(group, async (all) => {
     const exitCode = await present(runs, all, { reports, howToSee });
     const cutShort = all.find(({ report }) => report.stop?.reason === "fatal")?.report.run_id;
     if (cutShort && !flags.server) {
@@ -46,6 +41,13 @@ export async function runSuite(path: string | undefined, flags: RunFlags): Promi
     }
     return exitCode;
   });
+  // Printed second, so that Ctrl-C is heeded from the moment that a run is seen to have started.
+  print(
+    runs.map((run, index) => (runs.length > 1 ? `${variantLabel(index)} ` : "") + runHeading(run)),
+    people,
+  );
+  if (flags.resume) print(["Resuming, with the tests and settings that it started with."], people);
+  return following;
 }
 
 async function present(runs: RunUnderWay[], all: Results[], presenting: Presenting): Promise<number> {
