@@ -89,7 +89,7 @@ export function serverRuns(server: string): StoredRuns {
         params: ofTrial(key),
         body: { ...request, keep_personal_data },
       }),
-    prune: (body) => client.ask("POST", "/v1/runs/prune", { body }),
+    prune: (body) => client.ask("POST /v1/runs/prune", { body }),
     close: () => client.close(),
   };
 }
