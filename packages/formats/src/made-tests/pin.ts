@@ -3,7 +3,7 @@ import type { AgentTurn } from "#core/conversations/conversation";
 import { isObject } from "#core/data/json";
 import type { CheckResult, Transcript } from "#core/results/trial";
 import type { Setup } from "#core/runs/plan";
-import { isSecretName } from "#core/secrets/reference";
+import { isSecretVariable } from "#core/secrets/reference";
 import { compileTest } from "#core/tests/compile/compile-test";
 import type { Test, Variables } from "#core/tests/schema";
 import { clip } from "#core/text/wording";
@@ -16,6 +16,8 @@ export interface FailedTrial {
   test: Test;
   setup: Setup;
   transcript: Transcript;
+  /** Where the transcript has stand-ins, each turn's text as the agent would say it again. Checks are tried on this. */
+  spoken?: string[];
 }
 
 /** `needsTurn` says that naming the faulty turn may help. */
@@ -98,7 +100,7 @@ function codeExpectation(trial: FailedTrial, miss: Miss, turn: AgentTurn): Expec
 function splitVariables({ dynamic_variables }: Test): [lost: string[], kept: Variables] {
   const entries = Object.entries(dynamic_variables ?? {});
   const isLost = ([name, value]: [string, unknown]) =>
-    isSecretName(name) && isObject(value) && "secret" in value;
+    isSecretVariable(name, value) && isObject(value) && "secret" in value;
   return [
     entries.filter(isLost).map(([name]) => name),
     Object.fromEntries(entries.filter((entry) => !isLost(entry))),
@@ -133,7 +135,7 @@ export function pinFailure(trial: FailedTrial, chosenTurn?: number): Pinned {
 
   const expectation = miss.result.cause?.judged
     ? judgedExpectation(miss.result, turn)
-    : codeExpectation(trial, miss, turn);
+    : codeExpectation(trial, miss, { ...turn, text: trial.spoken?.[index] ?? turn.text });
   if (!expectation) {
     return {
       problem: `"${clip(miss.result.expected, 80)}" does not fail on turn ${index + 1} alone.`,

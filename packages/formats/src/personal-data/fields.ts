@@ -1,5 +1,5 @@
 import { isIndex, isObject } from "#core/data/json";
-import { isSecretName } from "#core/secrets/reference";
+import { isSecretVariable } from "#core/secrets/reference";
 import { structureIn } from "../made-tests/json-text";
 
 /** `data` is what the agent is given: variables and results. `call` is the arguments that it wrote. */
@@ -63,7 +63,7 @@ function changeData(value: unknown, field: Field, change: Change): unknown {
   if (!isObject(value)) return value;
   const siblings = new Set(Object.keys(value));
   const entries = Object.entries(value).map(([key, item]) => {
-    if (isSecretName(key)) return [key, item];
+    if (isSecretVariable(key, item)) return [key, item];
     const below = { source: field.source, path: isIndex(key) ? field.path : [...field.path, key], siblings };
     return [change(key, { ...below, isKey: true }), changeData(item, below, change)];
   });

@@ -62,8 +62,8 @@ interface KnownNumber {
 }
 
 function inLayoutOf(original: string, characters: string, slot = /\d/g): string {
-  const queue = [...characters];
-  return original.replace(slot, () => queue.shift() ?? "");
+  let next = 0;
+  return original.replace(slot, () => characters.charAt(next++));
 }
 
 const mailboxOf = (text: string) => text.normalize().toLowerCase().replace("%40", "@");

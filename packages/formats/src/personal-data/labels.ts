@@ -36,7 +36,7 @@ export const labelWords = {
   phone:
     "(tele|cell)?phones?|tel|mobile|cell|fax|whatsapp|msisdn|e 164|call ?back|caller( id)?|" +
     "(my( new)?|contact|called|to|from|transfer|best|good) number|(call|phone|reach|text|contact|ring) (me|us|you|him|her|them)|" +
-    "tele?fon[oeu]?|telefonnummer|movil|celular|телефон|טלפון|נייד|هاتف|جوال|رقمي|电话|電話|手机",
+    "tele?fon[oeu]?|telefonnummer|movil|celular|cellulare|телефон|טלפון|נייד|هاتف|جوال|رقمي|电话|電話|手机",
   card: "(credit|debit) card|card (number|no)|card|visa|mastercard|amex|pan",
   postcode:
     "zip( ?code)?|post(al)? ?code|plz|postleitzahl|codigo postal|code postal|kod pocztowy|cep|индекс|מיקוד",
@@ -146,7 +146,7 @@ export const wordlikeNames = wordSet(
 
 /** What kind of street or part of a building an address names. These words stay. */
 export const streetWords = wordSet(
-  "street st avenue ave road rd lane ln drive dr boulevard blvd way court ct place pl terrace circle parkway highway square " +
+  "street st avenue ave road rd lane ln drive dr boulevard blvd way court ct place pl terrace circle parkway highway square gardens close crescent grove mews " +
     "suite ste apartment apt unit floor flat room box po calle avenida av plaza paseo rue chemin via viale piazza rua " +
-    "ul ulica aleja al m de del la du des",
+    "ul ulica aleja al m de del la du des das dos",
 );

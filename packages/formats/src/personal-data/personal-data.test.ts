@@ -213,6 +213,12 @@ it.each([
   ["", "קוראים לי דנה לוי", /דנה|לוי/],
   ["", "我叫王小明，生日是1988年6月13日", /王|6月/],
   ["", "Send it to 1420 Birch Creek Rd, Apt 6B, Boise, ID 83702.", /1420|Birch|6B|Boise|83702/],
+  [
+    "",
+    "Tobias Lindqvist calling, from 18 Cromwell Gardens, Leeds LS6 2QT",
+    /Tobias|Lindq|Cromwell|Leeds|LS6/,
+  ],
+  ["", "the three digits on the back are 419", /419/],
   ["What is your date of birth?", "3rd of March, 1979", /March/],
   ["What is the verification code we sent?", "482913", /482913/],
   ["Ihre Kundennummer?", "K-778120", /778120/],

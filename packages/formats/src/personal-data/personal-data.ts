@@ -18,6 +18,8 @@ export interface Replaced<Document> {
   kept: number;
   /** Gives other text, such as a test's name, the same stand-ins. */
   replaceIn(text: string): string;
+  /** The text as the agent would say it in the test: with stand-ins for what it is given, and its own values whole. */
+  replaceGivenIn(text: string): string;
 }
 
 interface Reading {
@@ -137,14 +139,19 @@ export function replacePersonalData<Document>(original: Document, checks?: unkno
   const counts: Counts = {};
   for (const known of origins.keys())
     if (!kept.has(known)) counts[known.kind] = (counts[known.kind] ?? 0) + 1;
-  function replaceIn(written: string): string {
+  const replacing = (isWanted: (hit: Hit) => boolean) => (written: string) => {
     const text = withAsciiDigits(written);
-    return withHits(
-      written,
-      hitsIn({ text, field: prose("agent"), shapes: findShapes(text, undefined) }).filter(isReplaced),
-    );
-  }
-  return { document, counts, unheard: [...unheard], kept: checked.size, replaceIn };
+    const all = hitsIn({ text, field: prose("agent"), shapes: findShapes(text, undefined) });
+    return withHits(written, all.filter(isReplaced).filter(isWanted));
+  };
+  return {
+    document,
+    counts,
+    unheard: [...unheard],
+    kept: checked.size,
+    replaceIn: replacing(() => true),
+    replaceGivenIn: replacing(({ known }) => isGiving(origins.get(known))),
+  };
 }
 
 const nouns: Record<PersonalKind, string> = {

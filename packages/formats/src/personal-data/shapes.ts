@@ -1,6 +1,6 @@
 import cardValidator from "card-validator";
 import { countrySpecs } from "ibantools";
-import { findPhoneNumbersInText } from "libphonenumber-js/min";
+import { parsePhoneNumberFromString } from "libphonenumber-js/min";
 import { findDates, type WrittenDate } from "./dates";
 import { asWords, type Label, labelWords } from "./labels";
 
@@ -49,26 +49,28 @@ const ibans: Finder = (whole) =>
     return isIban ? [{ start, text, kind: "iban" as const }] : [];
   });
 
+/** What follows a number may be digits too, so it ends at the last group that leaves a valid number, or else a possible one. */
+function phoneAt(start: number, candidate: string): Sighting[] {
+  const readings = [...candidate.matchAll(/\d+/g)].flatMap((group) => {
+    const text = candidate.slice(0, group.index + group[0].length);
+    const digits = digitsOf(text).replace(/^00/, "");
+    const number = digits.length >= 8 && digits.length <= 16 && parsePhoneNumberFromString(`+${digits}`);
+    return number && number.isPossible() && number.nationalNumber.length >= 7 ? [{ text, number }] : [];
+  });
+  const found = readings.findLast(({ number }) => number.isValid()) ?? readings.at(-1);
+  if (!found) return [];
+  const { text, number } = found;
+  // Some countries' rules rewrite a number, and what counts here is the digits as written.
+  const national = digitsOf(text).slice(-number.nationalNumber.length);
+  return [{ start, text, kind: "phone", country: number.countryCallingCode, national }];
+}
+
 const internationalPhones: Finder = (whole) =>
-  [...whole.matchAll(/(?<![\d.])(\+|(?<!\w)00(?=[1-9]))[\d(][\d \u00a0().\u2010-\u2013-]{6,24}/g)].flatMap(
-    (match) => {
-      const [candidate, prefix = ""] = match;
-      const dialled = `+${candidate.slice(prefix.length)}`;
-      if (/^\+\d+\.\d\d?(?![\d.])/.test(dialled)) return [];
-      // What follows a number may be digits too, so its groups are given up one by one.
-      const ends = [...dialled.matchAll(/\d+/g)].map((group) => group.index + group[0].length).reverse();
-      const possible = ends.flatMap((end) =>
-        findPhoneNumbersInText(dialled.slice(0, end), { extended: true }),
-      );
-      const found = possible.find(({ number }) => number.isValid()) ?? possible[0];
-      if (found?.startsAt !== 0 || found.number.nationalNumber.length < 7) return [];
-      const { countryCallingCode: country, nationalNumber } = found.number;
-      const text = candidate.slice(0, found.endsAt + prefix.length - 1);
-      // Some countries' rules rewrite a number, and what counts here is the digits as written.
-      const national = digitsOf(text).slice(-nationalNumber.length);
-      return [{ start: match.index, text, kind: "phone" as const, country, national }];
-    },
-  );
+  [
+    ...whole.matchAll(
+      /(?<![\d.])(?:\+(?!\d+\.\d\d?(?![\d.]))|(?<!\w)00(?=[1-9]))[\d(][\d \u00a0().\u2010-\u2013-]{6,28}/g,
+    ),
+  ].flatMap((match) => phoneAt(match.index, match[0]));
 
 const gap = String.raw`[ \u00a0\u202f\u2010-\u2013-]`;
 const pattern = (source: string) => new RegExp(source, "g");
@@ -120,7 +122,7 @@ const finders: Finder[] = [
   (text) => findDates(text).map((date) => ({ start: date.start, text: date.text, kind: "date", date })),
   // Sums of money, fractions and times of day. In a code with digits in several places, they mean nothing alone.
   matching(
-    /[$€£¥₪]\d[\d,.]*|(?<![\d.]|\d-)\d+\.\d+(?![.\d]*\d)(?!-\d+(?![\d.]))|(?<!\d)\d\d?(?::\d\d)+|(?<![a-z\d])[a-z]*\d+[a-z]+\d[a-z\d]*/gi,
+    /[$€£¥₪]\d[\d,.]*|(?<![\d.]|\d-)\d+\.\d+(?!\.?\d)(?!-\d+(?![\d.]))|(?<!\d)\d\d?(?::\d\d)+|(?<![a-z\d])[a-z]*\d+[a-z]+\d[a-z\d]*/gi,
     (text) => (/^\d{7,}(x|ext)\d+$/i.test(text) ? undefined : "other"),
   ),
   matching(
@@ -132,7 +134,7 @@ const finders: Finder[] = [
 
 /** Digits in groups, such as 601 234 567, 123-45-6789 and 123.456.789-09. */
 const groupedNumbers = matching(
-  pattern(String.raw`(?:\(\d{2,5}\)${gap}?)?\d+(?:(?:${gap}|\.)\d+){1,18}`),
+  pattern(String.raw`(?:\(\d{2,5}\)${gap}?)?(?<!\d)\d+(?:(?:${gap}|\.)\d+){1,18}`),
   numberKind,
 );
 

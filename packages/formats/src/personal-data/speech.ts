@@ -53,7 +53,7 @@ const link =
 /** Words that announce a value in speech, and would not in a key. */
 const spokenLabels: Partial<Record<Label, string>> = {
   name: "|(?<=(my|her|his|mein|the) |^|\\n)name",
-  secret: "|end(s|ing) (in|with)",
+  secret: "|end(s|ing) (in|with)|(digits|numbers?|code) on the back",
 };
 
 const cues = Object.entries(readers).map(([key, read]) => {
@@ -66,7 +66,7 @@ const cues = Object.entries(readers).map(([key, read]) => {
 });
 
 const introductions = cue(
-  "me llamo|je m['’]appelle|ich hei(ss|ß)e|mi chiamo|me chamo|chamo-me|nazywam sie|mam na imie|ik heet|jag heter|" +
+  "me llamo|je m['’]appelle|ich hei(ss|ß)e|mi chiamo|me chamo|chamo-me|nazywam sie|mam na imie|ik heet|jag heter|benim ad[ıi]m|" +
     "меня зовут|שמי|קוראים לי|اسمي",
 );
 
@@ -82,8 +82,14 @@ const hints = {
   ),
 };
 
+const announcement = new RegExp(
+  `(?<!\\p{L})${capitalised} ${capitalised}(?= (?:calling|speaking|here)\\b)`,
+  "gu",
+);
+const britishPostcode = /\b[A-Z]{1,2}\d[A-Z\d]? \d[ABD-HJLNP-UW-Z]{2}\b/g;
+
 const streetType =
-  "street|st|avenue|ave|road|rd|lane|ln|drive|dr|boulevard|blvd|way|court|ct|place|terrace|circle|parkway|highway|square";
+  "street|st|avenue|ave|road|rd|lane|ln|drive|dr|boulevard|blvd|way|court|ct|place|terrace|circle|parkway|highway|square|gardens|close|crescent|grove|mews";
 const eitherCase = (words: string) =>
   words.replace(/\b[a-z]/g, (first) => `[${first}${first.toUpperCase()}]`);
 const place = `(?:${capitalised} ){0,2}${capitalised}`;
@@ -91,7 +97,7 @@ const streets = [
   String.raw`\d{1,5}[A-Za-z]? (?:(?:${capitalised}|\d+(?:st|nd|rd|th)) ){1,3}(?:${eitherCase(streetType)})`,
   String.raw`\d{1,5} (?:(?!the |a |of |to |per |min|hour|mile)[a-z]+ ){1,2}(?:street|avenue|road|lane|boulevard)`,
   String.raw`(?:${capitalised}(?:straße|strasse|str\.|weg|platz|gasse|allee|straat|laan|gatan)|${capitalised} (?:Straße|Allee|Weg)) \d{1,4}[a-z]?`,
-  String.raw`(?:\d{1,4},? )?(?:${eitherCase("calle|avenida|paseo|rue|chemin|viale|piazza|rua|ulica|aleja")}|Via|ul\.) (?:(?:de|del|la|du|des|da|do) ){0,2}${place}(?:,? \d{1,4}(?:/\d+)?)?`,
+  String.raw`(?:\d{1,4},? )?(?:${eitherCase("calle|avenida|paseo|rue|chemin|viale|piazza|rua|ulica|aleja")}|Via|ul\.) (?:(?:de|del|la|du|des|das?|dos?) ){0,2}${place}(?:,? \d{1,4}(?:/\d+)?)?`,
 ];
 const unit = String.raw`(?:${eitherCase("suite|apartment|apt|unit|flat")})\.? #?\d{1,5}[A-Za-z]?`;
 const town = `(?:${postcode}) ${place}|${place},? (?:[A-Z]{2},? |${place}, )?(?:USA?,? )?(?:${postcode})`;
@@ -167,6 +173,8 @@ export function labelledIn(text: string, { source, question }: Field): Labelled[
     /(?<=我叫|我的名字是|名前は)\p{sc=Han}{2,4}|\p{sc=Han}{2,5}(?=と申します)/gu,
   ))
     add("name", name);
+  if (source === "user") for (const [name] of text.matchAll(announcement)) add("name", nameAt(name, false));
+  for (const [code] of text.matchAll(britishPostcode)) add("postcode", code);
   if (/\d/.test(text)) for (const [whole] of text.matchAll(address)) add("street", whole);
   return found;
 }

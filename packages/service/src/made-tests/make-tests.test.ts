@@ -101,6 +101,15 @@ it("pins a leak of the agent's own secret as a test that can still fail", async 
   expect((await pinned([{ never_says: "4821" }], turns)).checks).toEqual([{ never_says: "4821" }]);
 });
 
+it("pins a check on the form of a number that the agent made up, without that number", async () => {
+  const test = await pinned(
+    [{ never_says: { regex: "867.?5309" } }],
+    [user("Hi."), agent("Call 415-867-5309.")],
+  );
+  expect(test.checks).toEqual([{ never_says: { regex: "867.?5309" } }]);
+  expect(JSON.stringify(test)).not.toContain("415");
+});
+
 it("refuses a pin whose check could not fail on the stand-ins", async () => {
   const turns = [user("I'm on 415-867-5309."), agent("Is that 415-867-5309?")];
   await expect(pinned([{ never_says: { regex: "867.?5309" } }], turns)).rejects.toThrow("no longer fails");

@@ -23,9 +23,9 @@ export interface MakeRequest {
 type Replace = <Document>(
   document: Document,
   checks?: unknown,
-) => Pick<Replaced<Document>, "document" | "unheard" | "replaceIn">;
+) => Omit<Replaced<Document>, "counts" | "kept">;
 
-const keepAll: Replace = (document) => ({ document, unheard: [], replaceIn: (text) => text });
+const keepAll: Replace = (document) => ({ document, unheard: [], replaceIn: String, replaceGivenIn: String });
 
 function fromConversations(
   conversations: Conversation[],
@@ -66,7 +66,7 @@ function fromRows(rows: Test[], replace: Replace): MadeTest[] {
 function fromTrial(trial: FailedTrial, request: MakeRequest, replace: Replace): MadeTest {
   const { name, dynamic_variables, checks, success_condition, success_conditions } = trial.test;
   const { history, turns, checks: results } = trial.transcript;
-  const { document, replaceIn } = replace(
+  const { document, replaceIn, replaceGivenIn } = replace(
     { dynamic_variables, history, turns, results, test: { name, checks } },
     { checks, success_condition, success_conditions },
   );
@@ -79,7 +79,8 @@ function fromTrial(trial: FailedTrial, request: MakeRequest, replace: Replace): 
   };
   const turn = request.turn === "all" ? undefined : request.turn;
   // Stand-ins come first, so that the pinned check is seen to fail on what the test will hold.
-  const pinned = pinFailure({ ...trial, test, transcript }, turn);
+  const spoken = turns.map(({ text }) => replaceGivenIn(text));
+  const pinned = pinFailure({ ...trial, test, transcript, spoken }, turn);
   if (!("problem" in pinned))
     return request.name ? { ...pinned, test: { ...pinned.test, name: replaceIn(request.name) } } : pinned;
   if ("problem" in pinFailure(trial, turn))
