@@ -54,8 +54,9 @@ function phoneAt(start: number, candidate: string): Sighting[] {
   const readings = [...candidate.matchAll(/\d+/g)].flatMap((group) => {
     const text = candidate.slice(0, group.index + group[0].length);
     const digits = digitsOf(text).replace(/^00/, "");
-    const number = digits.length >= 8 && digits.length <= 16 && parsePhoneNumberFromString(`+${digits}`);
-    return number && number.isPossible() && number.nationalNumber.length >= 7 ? [{ text, number }] : [];
+    if (digits.length < 8 || digits.length > 16) return [];
+    const number = parsePhoneNumberFromString(`+${digits}`);
+    return number?.isPossible() && number.nationalNumber.length >= 7 ? [{ text, number }] : [];
   });
   const found = readings.findLast(({ number }) => number.isValid()) ?? readings.at(-1);
   if (!found) return [];

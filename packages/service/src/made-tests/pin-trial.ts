@@ -1,4 +1,5 @@
 import { type TrialKey, trialId } from "#core/runs/trial-id";
+import { maskTest } from "#core/secrets/mask-stored";
 import { loadPlan } from "#pipeline/plans-and-reports";
 import type { Store } from "#pipeline/ports";
 import { readTranscript } from "#pipeline/read-trials";
@@ -20,6 +21,7 @@ export async function pinTrial(store: Store, key: TrialKey, request: PinRequest)
   const plan = transcript && (await loadPlan(store.blobs, key.run));
   const test = plan?.tests[key.test]?.test;
   if (!transcript || !plan || !test) throw notFound("finished trial", id);
-  const { tests, notes } = await makeTests({ trial: { id, test, setup: plan, transcript } }, request);
+  const trial = { id, test: maskTest(plan, test), setup: plan, transcript };
+  const { tests, notes } = await makeTests({ trial }, request);
   return { test: tests[0].test, notes: [...tests[0].notes, ...notes] };
 }
