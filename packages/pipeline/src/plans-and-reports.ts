@@ -113,7 +113,8 @@ export const deleteReport = (blobs: Blobs, key: string) => deleteCached(blobs, [
 
 /** Undefined until the run has finished. */
 export async function loadReport(blobs: Blobs, run: Run): Promise<Report | undefined> {
-  const report = run.result && maskReport(await readCached<Report>(blobs, run.result.report));
+  const stored = run.result && (await readCached<Report>(blobs, run.result.report));
+  const report = stored && (await maskReport(stored, () => loadPlan(blobs, run.id)));
   // The run's own record says that it is a resubmission, whichever release stored it.
   const parent = run.origin.invocation?.parent_run_id;
   return report && parent ? { ...report, rerun_of: parent } : report;

@@ -4,7 +4,7 @@ import { settingChanges } from "../comparisons/changes";
 import { comparableSchema } from "../comparisons/comparable";
 import type { Plan } from "../runs/plan";
 import { redactSecrets } from "./extract-secrets";
-import { maskOutcome, maskTest } from "./mask-stored";
+import { maskOutcome, maskReport, maskTest } from "./mask-stored";
 
 const TOKEN = "hush-0f8fad5b-d9cb-469f";
 
@@ -17,7 +17,7 @@ const agent = {
   dynamic_variables: { api_token: "hush-variable-1" },
 };
 
-test("an old plan's test and transcript are shown without their credentials", () => {
+test("an old plan's test, transcript and report are shown without their credentials", async () => {
   const old = { name: "a", dynamic_variables: { api_token: "hush-variable-2", name: "Ada" } };
   const base = planOf(1, 1, { agent });
   const plan: Plan = { ...base, tests: base.tests.map((planned) => ({ ...planned, test: old })) };
@@ -28,6 +28,10 @@ test("an old plan's test and transcript are shown without their credentials", ()
   expect(maskOutcome(plan, 0, { reason: `${agent.url} said hush-variable-2 and hush-header-1` })).toEqual({
     reason: "http://127.0.0.1/[redacted]/chat said [redacted] and [redacted]",
   });
+  const stored = { settings: { agent }, tests: [{ clusters: [{ reason: `${TOKEN} hush-variable-2` }] }] };
+  const report = await maskReport(JSON.parse(JSON.stringify(stored)), async () => plan);
+  expect(report.tests[0]?.clusters[0]?.reason).toBe("[redacted] [redacted]");
+  expect(JSON.stringify(report)).not.toContain("hush");
 });
 
 test("an old report, as a baseline, brings no credential along, and still shows that a token changed", () => {

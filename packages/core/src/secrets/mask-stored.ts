@@ -3,7 +3,7 @@ import type { Plan } from "../runs/plan";
 import type { Test } from "../tests/schema";
 import { isPlainWord } from "./guess";
 import { mask, maskSettings, type Roles } from "./mask";
-import { MASK, roles } from "./reference";
+import { isSecretName, MASK, roles } from "./reference";
 import { secretVariablesOf } from "./variables";
 
 // Plans and reports that the first release stored may hold credentials as text. They are masked as they are read.
@@ -22,17 +22,7 @@ function maskValues<Shown>(shown: Shown, values: string[]): Shown {
   );
 }
 
-/** Works a stored document out once. Those never change. */
-function once<Stored extends object, Result>(work: (stored: Stored) => Result) {
-  const known = new WeakMap<Stored, Result>();
-  return (stored: Stored): Result => {
-    const result = known.get(stored) ?? work(stored);
-    known.set(stored, result);
-    return result;
-  };
-}
-
-export const maskReport = once((report: Report): Report => {
+function maskBySettings(report: Report): Report {
   const { settings, comparison } = report;
   const values = valuesIn(settings);
   const secretVariables = secretVariablesOf(settings);
@@ -51,15 +41,23 @@ export const maskReport = once((report: Report): Report => {
     settings: maskSettings(settings),
   };
   return maskValues(masked, values);
-});
+}
 
-const secretsOfPlan = once(({ agent, judge, simulator, tests }: Plan) => ({
-  variables: secretVariablesOf(
-    { agent, judge, simulator },
-    tests.map(({ test }) => test),
-  ),
-  values: valuesIn({ agent, judge, simulator }),
-}));
+/** Stored documents never change, so each is worked out once. */
+const knownPlans = new WeakMap<Plan, { variables: Set<string>; values: string[] }>();
+
+function secretsOfPlan(plan: Plan) {
+  const { agent, judge, simulator, tests } = plan;
+  const known = knownPlans.get(plan) ?? {
+    variables: secretVariablesOf(
+      { agent, judge, simulator },
+      tests.map(({ test }) => test),
+    ),
+    values: valuesIn({ agent, judge, simulator }),
+  };
+  knownPlans.set(plan, known);
+  return known;
+}
 
 /** A test of this plan, as it may be shown. */
 export const maskTest = (plan: Plan, test: Test) => mask(test, secretsOfPlan(plan).variables).document;
@@ -67,6 +65,24 @@ export const maskTest = (plan: Plan, test: Test) => mask(test, secretsOfPlan(pla
 /** What came of one of this plan's tests, such as a transcript, as it may be shown. */
 export function maskOutcome<Shown>(plan: Plan, index: number, shown: Shown): Shown {
   const { variables, values } = secretsOfPlan(plan);
-  const own = variables.size > 0 ? plan.tests[index]?.test.dynamic_variables : undefined;
-  return maskValues(shown, [...values, ...(own ? mask(plan.tests[index]?.test, variables).values : [])]);
+  const own = Object.entries(plan.tests[index]?.test.dynamic_variables ?? {}).flatMap(([name, value]) =>
+    variables.has(name) && typeof value === "string" ? value : [],
+  );
+  return maskValues(shown, [...values, ...own]);
+}
+
+/** Whether its tests may have had credentials of their own as text, which only its plan can tell. */
+const sendsVariables = ({ settings }: Report) =>
+  [...secretVariablesOf(settings)].some((name) => !isSecretName(name));
+
+const maskedReports = new WeakMap<Report, Report>();
+
+export async function maskReport(stored: Report, loadPlan: () => Promise<Plan>): Promise<Report> {
+  const known = maskedReports.get(stored);
+  if (known) return known;
+  const plan = sendsVariables(stored) && (await loadPlan());
+  const tests = plan ? stored.tests.map((test, index) => maskOutcome(plan, index, test)) : stored.tests;
+  const masked = maskBySettings({ ...stored, tests });
+  maskedReports.set(stored, masked);
+  return masked;
 }
