@@ -1,7 +1,8 @@
 import * as z from "zod";
 import { agentSchema } from "#core/agents/schema";
+import { problemSchema } from "#core/data/problem-schema";
 import { flagSchema, pageFields, pagingFields } from "../paging";
-import { accessInfoSchema, idSchema, nameSchema, problemSchema, tagsSchema } from "./shared";
+import { accessInfoSchema, idSchema, nameSchema, tagsSchema } from "./shared";
 
 export const MAX_ATTACHED = 5000;
 

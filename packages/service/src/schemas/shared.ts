@@ -4,8 +4,6 @@ export const nameSchema = z.string().trim().min(1).max(1000);
 export const idSchema = z.string().min(1).max(200);
 export const tagsSchema = z.array(z.string().max(200)).max(100);
 
-export { problemSchema } from "#core/data/problem-schema";
-
 export const accessInfoSchema = z
   .object({ is_creator: z.boolean(), creator_name: z.string(), creator_email: z.string(), role: z.string() })
   .meta({ id: "AccessInfo" });
