@@ -1,6 +1,6 @@
 import { useNavigate } from "@tanstack/react-router";
 import type { Turn } from "#core/conversations/conversation";
-import type { Test, TestType } from "#core/tests/schema";
+import type { TestType } from "#core/tests/schema";
 import { clip } from "#core/text/wording";
 import { callsOf, testableTurns, usualType } from "#formats/made-tests/make-test";
 import { request } from "../api/client";
@@ -32,11 +32,10 @@ function describe(turn: Turn, index: number): string {
   return `${index + 1}. ${turn.role === "user" ? "User" : "Agent"}: ${what}`;
 }
 
-/** From the test's own words, since the conversation's title may hold personal data. */
-function nameFor({ chat_history: history, simulation_scenario: scenario, name }: Test): string {
-  const said =
-    history?.findLast(({ role }) => role === "user")?.message ?? scenario?.split("\n- ")[1] ?? scenario;
-  return said ? clip(said, 60) : name;
+/** The message that the test is about. The server replaces its personal data, so it is cut short only afterwards. */
+function nameFor(turns: Turn[], { turn, type }: { turn: number; type: TestType }): string | undefined {
+  const around = type === "simulation" ? turns.slice(turn) : turns.slice(0, turn).reverse();
+  return around.find(({ role }) => role === "user")?.text.trim() || undefined;
 }
 
 interface MakeTestProps {
@@ -56,10 +55,13 @@ export function MakeTestDialog({ id, turns, turn: first, onClose }: MakeTestProp
   async function make(body: typeof initial) {
     const made = await request("POST /v1/conversations/{id}/draft-test", {
       params: { id },
-      body,
+      body: { ...body, name: nameFor(turns, body) },
     });
     const draft = newId("conversation");
-    storeDraft(`new-test.${draft}`, { value: { ...made.test, name: nameFor(made.test) }, notes: made.notes });
+    storeDraft(`new-test.${draft}`, {
+      value: { ...made.test, name: clip(made.test.name, 60) },
+      notes: made.notes,
+    });
     await navigate({ to: "/tests/new", search: { draft, type: body.type } });
   }
   const types = testTypes.map((one) => ({ ...one, disabled: !possible.flat().includes(one.value) }));
