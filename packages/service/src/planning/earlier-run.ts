@@ -1,4 +1,5 @@
 import { groupBy } from "#core/data/group-by";
+import type { StoredOptions } from "#core/runs/options";
 import type { Plan, PlannedTest } from "#core/runs/plan";
 import { planRejudging } from "#core/runs/rejudge";
 import { parseTrialId } from "#core/runs/trial-id";
@@ -7,6 +8,7 @@ import type { Store } from "#pipeline/ports";
 import type { Run } from "#pipeline/runs";
 import type { Context } from "../context";
 import { agents } from "../documents/agents";
+import { library } from "../documents/library";
 import { invalid, invalidField, Problems, Refusal } from "../refusal";
 import { findRun, finishedReport } from "../runs/find-run";
 import type { Replays, Shown } from "../runs/resubmissions";
@@ -65,7 +67,15 @@ async function asTheyAre(context: Context, request: StoredRunRequest, tests: Pla
   return prepareRun(context, { ...request, givenTests: await currentTests(context, tests) }, id);
 }
 
-/** The same tests under the same options. A stored agent and stored tests are taken as they are now. */
+/** The first release kept no options, so those that show in the plan stand for them. */
+function optionsOf({ options, environment, stopping, tests }: Plan): StoredOptions {
+  if (options) return options;
+  const [repeat, ...others] = new Set(tests.map((test) => test.repeat));
+  const fixed = others.length === 0 ? repeat : undefined;
+  return { environment, repeat_count: stopping.kind === "sequential" ? "auto" : fixed };
+}
+
+/** The same tests under the same options. A stored agent and its tests are taken as they are now, less those deleted. */
 export async function prepareAgain(context: Context, runId: string, id: string): Promise<Prepared> {
   const { services } = context;
   const { agent, name, purpose, origin } = await findRun(services, runId);
@@ -75,9 +85,9 @@ export async function prepareAgain(context: Context, runId: string, id: string):
     loadPlan(services.blobs, runId),
     agents(services).catalog.read(),
   ]);
-  const { options } = plan;
+  const options = optionsOf(plan);
   const { labels, invocation } = origin;
-  if (options && invocation?.version_id && !invocation.is_draft && stored.has(agent.id)) {
+  if (invocation?.version_id && !invocation.is_draft && stored.has(agent.id)) {
     const { filter, tag, ...same } = options;
     const request = {
       ...same,
@@ -86,11 +96,15 @@ export async function prepareAgain(context: Context, runId: string, id: string):
       name,
       origin: { labels },
     };
-    const again = await asTheyAre(context, request, plan.tests, id);
+    const entries = await library(services).catalog.read();
+    const left = plan.tests.filter((test) => entries.has(test.id));
+    if (left.length === 0)
+      throw invalidField("id", `None of the tests of ${runId} is in the library any more.`);
+    const again = await asTheyAre(context, request, left, id);
     const { title, folder } = invocation;
     return { ...again, origin: { labels, invocation: { ...again.origin.invocation, title, folder } } };
   }
-  const baseline = options?.baseline === "latest" ? undefined : plan.baseline;
+  const baseline = options.baseline === "latest" ? undefined : plan.baseline;
   const tests = plan.tests.map(({ follow_up, ...planned }) => planned);
   const request = { plan: asItWas(context, { ...plan, tests, baseline }), agent, name };
   return withBaseline(services, { ...request, origin: { labels, invocation } });
