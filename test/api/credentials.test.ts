@@ -1,18 +1,18 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
+import { type App, startApp } from "#test/app";
 import { planOf } from "#test/scripted-engine";
-import { type Server, startServer } from "#test/server";
 import { type Received, startStandInServer } from "#test/stand-in-server";
 import {
   AGENTS,
   addAgent,
   addTest,
+  appWithModel,
   finished,
   helpful,
   refusalOf,
   runToEnd,
-  serveWithModel,
   TESTS,
 } from "./served";
 
@@ -26,18 +26,18 @@ async function httpAgent() {
   return { url, requests };
 }
 
-function storedText({ space }: Server): string {
+function storedText({ space }: App): string {
   const directory = join(space.directory, ".rehearse");
   const files = readdirSync(directory, { withFileTypes: true }).filter((entry) => entry.isFile());
   return files.map(({ name }) => readFileSync(join(directory, name), "latin1")).join("");
 }
 
-const upload = (server: Server, plan: object, more: object = {}) =>
+const upload = (server: App, plan: object, more: object = {}) =>
   server.request("POST /v1/runs", { plan, agent: { id: "uploaded", name: "Uploaded" }, ...more });
 
 test("a credential written in an agent reaches its own host, and neither another host nor the store", async () => {
   const [own, other] = [await httpAgent(), await httpAgent()];
-  const server = await startServer();
+  const server = await startApp();
   const agent = await addAgent(server, {
     type: "http",
     url: own.url,
@@ -64,8 +64,8 @@ test("a credential written in an agent reaches its own host, and neither another
 });
 
 test("custom_llm is called with its own key, and never with the server's", async () => {
-  const { server, model } = await serveWithModel();
-  const { model: custom } = await serveWithModel();
+  const { server, model } = await appWithModel();
+  const { model: custom } = await appWithModel();
   const custom_llm = {
     url: `${custom.url}?key=query-credential`,
     api_version: "1",
@@ -86,7 +86,7 @@ test("custom_llm is called with its own key, and never with the server's", async
 
 test("an uploaded plan's secrets serve that run alone", async () => {
   const { url, requests } = await httpAgent();
-  const server = await startServer();
+  const server = await startApp();
   const headers = { "X-Token": { secret: "token" } };
   const plan = planOf(1, 1, { agent: { type: "http", url, headers } });
   plan.tests = plan.tests.map((planned) => ({
@@ -113,7 +113,7 @@ test("an uploaded plan's secrets serve that run alone", async () => {
 });
 
 test("the server's environment, files and modules are refused by name in documents, overrides and plans", async () => {
-  const server = await startServer();
+  const server = await startApp();
   const model = { type: "openai", model: "m" };
   const agents: [object, RegExp][] = [
     [{ ...model, api_key_env: "SOME_NAME" }, /^422 agent\w*\.api_key_env/],

@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { startApp } from "#test/app";
 import { startServer } from "#test/server";
 import { AGENTS, addAgent, addTest, helpful, refusalOf, TESTS } from "./served";
 
@@ -27,7 +28,7 @@ test("documents come back whole after a restart, with unknown keys and at any si
 });
 
 test("bad input is refused in words that name the field or the limit, and stores nothing", async () => {
-  const server = await startServer();
+  const server = await startApp();
   const create = (body: unknown) => refusalOf(server.request(`POST ${TESTS}/create`, body));
   expect(await create({})).toMatch(/^422 name is missing/);
   expect(await create({ name: "a", success_examples: [[]] })).toMatch(/^422 success_examples\[0\] must be/);
@@ -53,7 +54,7 @@ test("bad input is refused in words that name the field or the limit, and stores
 });
 
 test("a move that would put a folder inside itself, or names something unknown, moves nothing", async () => {
-  const server = await startServer();
+  const server = await startApp();
   const outer = await server.json(`POST ${TESTS}/folders`, { name: "outer" });
   const inner = await server.json(`POST ${TESTS}/folders`, { name: "inner", parent_folder_id: outer.id });
   const loose = await addTest(server, helpful("loose"));
@@ -66,7 +67,7 @@ test("a move that would put a folder inside itself, or names something unknown, 
 });
 
 test("pages keep their place while tests come and go, and tags narrow a list", async () => {
-  const server = await startServer();
+  const server = await startApp();
   const ids = [];
   for (const name of "abcde")
     ids.push(await addTest(server, helpful(name, { tags: name < "c" ? ["smoke"] : [] })));
@@ -83,7 +84,7 @@ test("pages keep their place while tests come and go, and tags narrow a list", a
 });
 
 test("changes to one agent that arrive together all take effect, and an unchanged one adds no version", async () => {
-  const server = await startServer();
+  const server = await startApp();
   const agent = await addAgent(server);
   const tests = await Promise.all([..."abcdefgh"].map((name) => addTest(server, helpful(name))));
   const attach = (test_id: unknown) =>
@@ -95,7 +96,7 @@ test("changes to one agent that arrive together all take effect, and an unchange
 });
 
 test("a draft test's problems against an agent come with their paths, and nothing is run", async () => {
-  const server = await startServer();
+  const server = await startApp();
   const tools = [{ type: "function", function: { name: "lookup_order" } }];
   const agent = await addAgent(server, { type: "openai", model: "m", tools, environments: { staging: {} } });
   const check = (draft: object) => server.json(`POST /v1/agents/${agent}/check`, { test: draft });
@@ -110,7 +111,7 @@ test("a draft test's problems against an agent come with their paths, and nothin
 });
 
 test("the OpenAPI document describes the routes, and each of its references leads somewhere", async () => {
-  const server = await startServer();
+  const server = await startApp();
   const document = await server.json("GET /v1/openapi.json");
   const runTests = document.paths["/v1/convai/agents/{id}/run-tests"].post;
   expect(runTests.requestBody.content["application/json"].schema.properties.tests.maxItems).toBe(5000);

@@ -4,20 +4,20 @@ import { testSchema } from "#core/tests/schema";
 import { library } from "#service/documents/library";
 import { invocationSchema } from "#service/schemas/invocations";
 import { runPageSchema, type TrialPage, trialDetailSchema } from "#service/schemas/runs";
+import type { App } from "#test/app";
 import { embeddedBackend } from "#test/embedded-backend";
 import { planOf } from "#test/scripted-engine";
-import type { Server } from "#test/server";
 import { refusal } from "#test/stand-in-model";
 import {
   AGENTS,
   addAgent,
   addTest,
+  appWithModel,
   finished,
   helpful,
   INVOCATIONS,
   refusalOf,
   runToEnd,
-  serveWithModel,
   TESTS,
 } from "./served";
 
@@ -25,14 +25,14 @@ const failing = helpful("fails", { checks: [{ says: "refund" }] });
 const unsound = helpful("errors", { checks: [{ called: "no_such_tool" }] });
 
 async function mixedRun() {
-  const { server, model } = await serveWithModel();
+  const { server, model } = await appWithModel();
   const agent = await addAgent(server);
   const tests = [];
   for (const one of [helpful("passes"), failing, unsound]) tests.push(await addTest(server, one));
   return { server, model, agent, tests, run: await runToEnd(server, agent, { repeat_count: 3 }) };
 }
 
-async function trialsOf(server: Server, run: string, query: string): Promise<string[]> {
+async function trialsOf(server: App, run: string, query: string): Promise<string[]> {
   const found: string[] = [];
   for (let cursor: string | null = ""; cursor !== null; ) {
     const page: TrialPage = await server.json(
@@ -65,7 +65,7 @@ test("a bad test errors alone, which ElevenLabs' clients see as failed and unkno
 });
 
 test("a stored test whose check would be lost errors before the agent is asked", async () => {
-  const { server, model } = await serveWithModel();
+  const { server, model } = await appWithModel();
   const slips = [
     { never_says: "help" },
     { sucess_condition: "Refuses." },
@@ -151,7 +151,7 @@ test("resubmitting changes what ElevenLabs' clients see, and never the run's own
 });
 
 test("an Idempotency-Key starts one run however many requests bring it, and fits only its own request", async () => {
-  const { server, model } = await serveWithModel();
+  const { server, model } = await appWithModel();
   const agent = await addAgent(server);
   const tests = [{ test_id: await addTest(server, helpful("a")) }];
   const headers = { "xi-api-key": server.key, "idempotency-key": "deploy-17" };
@@ -168,7 +168,7 @@ test("an Idempotency-Key starts one run however many requests bring it, and fits
 });
 
 test("a bad agent or request is refused before any run starts", async () => {
-  const { server } = await serveWithModel();
+  const { server } = await appWithModel();
   const tests = [{ test_id: await addTest(server, helpful("a")) }];
   const agent = await addAgent(server);
   const start = (id: string, body: object) =>
@@ -188,7 +188,7 @@ test("a bad agent or request is refused before any run starts", async () => {
 });
 
 test("auto repeats a test until it is decided, and a regression gate stays shut when the run is repeated", async () => {
-  const { server } = await serveWithModel({
+  const { server } = await appWithModel({
     agent: ({ body }) => (body.model === "worse" ? "No." : "I can help."),
   });
   const agent = await addAgent(server);
@@ -209,7 +209,7 @@ test("auto repeats a test until it is decided, and a regression gate stays shut 
 
 test("trials that a refused model key kept from running are failed, so that a polling client stops", async () => {
   const intercept = () => refusal(401, "Incorrect API key", "invalid_api_key");
-  const { server } = await serveWithModel({ intercept }, { REHEARSE_CONCURRENCY: "1" });
+  const { server } = await appWithModel({ intercept }, { REHEARSE_CONCURRENCY: "1" });
   await addTest(server, helpful("a"));
   const run = await runToEnd(server, await addAgent(server), { repeat_count: 200 });
   expect(run.skipped).toBeGreaterThan(0);
@@ -224,7 +224,7 @@ test("trials that a refused model key kept from running are failed, so that a po
 });
 
 test("a plan is uploaded in parts, with one test's recordings spread over them", async () => {
-  const { server } = await serveWithModel();
+  const { server } = await appWithModel();
   const { tests, ...plan } = planOf(1, 3, { agent: { type: "recorded", file: "runs.jsonl" } });
   const piece = (text: string) => [{ ...tests[0], recordings: [[{ role: "agent", text }]] }];
   const parts = [];
@@ -239,7 +239,7 @@ test("a plan is uploaded in parts, with one test's recordings spread over them",
 });
 
 test("a run that `rehearse run` made in the same directory is an invocation too", async () => {
-  const { server, model } = await serveWithModel();
+  const { server, model } = await appWithModel();
   const agent = {
     type: "openai",
     name: "local",

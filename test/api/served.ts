@@ -1,20 +1,27 @@
 import { onTestFinished, vi } from "vitest";
 import type { LiveProgress } from "#service/schemas/runs";
+import { startApp } from "#test/app";
 import type { Environment } from "#test/rehearse";
-import { type Server, startServer } from "#test/server";
+import { type Client, startServer } from "#test/server";
 import { type StandInScript, startStandInModel } from "#test/stand-in-model";
 
 export const TESTS = "/v1/convai/agent-testing";
 export const AGENTS = "/v1/convai/agents";
 export const INVOCATIONS = "/v1/convai/test-invocations";
 
-/** The built server, with a stand-in at its model endpoint. */
-export async function serveWithModel(script: StandInScript = {}, environment: Environment = {}) {
-  const model = await startStandInModel(script);
-  onTestFinished(model.close);
-  const server = await startServer({ environment: { OPENAI_BASE_URL: model.url, ...environment } });
-  return { server, model };
+function withModel<Server>(start: (environment: Environment) => Promise<Server>) {
+  return async (script: StandInScript = {}, environment: Environment = {}) => {
+    const model = await startStandInModel(script);
+    onTestFinished(model.close);
+    return { server: await start({ OPENAI_BASE_URL: model.url, ...environment }), model };
+  };
 }
+
+/** The app in this process, with a stand-in at its model endpoint. */
+export const appWithModel = withModel(startApp);
+
+/** The built server, likewise. */
+export const serveWithModel = withModel((environment) => startServer({ environment }));
 
 /** A test that the stand-in's usual answer passes, with no judge. */
 export const helpful = (name: string, fields: object = {}) => ({
@@ -24,18 +31,18 @@ export const helpful = (name: string, fields: object = {}) => ({
   ...fields,
 });
 
-export async function addTest(server: Server, test: object): Promise<string> {
+export async function addTest(server: Client, test: object): Promise<string> {
   return (await server.json(`POST ${TESTS}/create`, test)).id;
 }
 
 export async function addAgent(
-  server: Server,
+  server: Client,
   agent: object = { type: "openai", model: "agent" },
 ): Promise<string> {
   return (await server.json(`POST ${AGENTS}/create`, { name: "Support", agent })).agent_id;
 }
 
-export function finished(server: Server, run: string): Promise<LiveProgress> {
+export function finished(server: Client, run: string): Promise<LiveProgress> {
   const poll = async () => {
     const progress: LiveProgress = await server.json(`GET /v1/runs/${run}/progress?outcomes=true`);
     return progress.state === "finished" && progress;
@@ -44,7 +51,7 @@ export function finished(server: Server, run: string): Promise<LiveProgress> {
 }
 
 /** Runs the whole library, unless `body` names tests, to the end. */
-export async function runToEnd(server: Server, agent: string, body: object = {}) {
+export async function runToEnd(server: Client, agent: string, body: object = {}) {
   const request = { tests: [{ test_id: "root" }], ...body };
   const { id }: { id: string } = await server.json(
     `POST ${AGENTS}/${agent}/run-tests?summary_only=true`,

@@ -2,7 +2,7 @@ import { createHmac } from "node:crypto";
 import { expect, it } from "vitest";
 import { routes } from "#api/route-table";
 import { startServer } from "#test/server";
-import { deploymentStatus, serverWithHook, standardSignature } from "../server/fixtures";
+import { deploymentStatus, standardSignature, withHook } from "../server/fixtures";
 import { DEEP, DEEP_OBJECT, deepened } from "./deep-json";
 
 const hexSignature = (secret: string, text: string) =>
@@ -23,7 +23,7 @@ it("refuses a body nested 10,000 deep on every route that takes JSON", async () 
 });
 
 it("answers signed deliveries nested 10,000 deep without a fault of its own", async () => {
-  const { server, hook } = await serverWithHook();
+  const { server, hook } = await withHook(await startServer());
   const events = `POST /v1/hooks/${hook.id}/events`;
   await server.json("PUT /v1/secrets/elevenlabs_webhook", { value: "wsec_test", hosts: ["elevenlabs.io"] });
   const time = now();

@@ -2,10 +2,11 @@ import { createHmac } from "node:crypto";
 import { ElevenLabsClient } from "@elevenlabs/elevenlabs-js";
 import { describe, expect, it } from "vitest";
 import { parse } from "yaml";
-import { type Server, startServer } from "#test/server";
+import { startApp } from "#test/app";
+import { type Client, startServer } from "#test/server";
 import { exportedCall, personal, standIn } from "./fixtures";
 
-const clientOf = ({ url, key }: Server) => new ElevenLabsClient({ baseUrl: url, apiKey: key, maxRetries: 0 });
+const clientOf = ({ url, key }: Client) => new ElevenLabsClient({ baseUrl: url, apiKey: key, maxRetries: 0 });
 const chat = {
   id: 1,
   messages: [
@@ -16,7 +17,7 @@ const chat = {
 
 describe("uploads", () => {
   it("takes each form, and the official SDK lists, gets and deletes them", async () => {
-    const server = await startServer();
+    const server = await startApp();
     for (const body of [exportedCall, `${JSON.stringify(chat)}\n`, "\uFEFFUser: Café?\r\nAgent: Oui."]) {
       await server.json("POST /v1/conversations", body);
     }
@@ -50,7 +51,7 @@ describe("uploads", () => {
   });
 
   it("stores a file once, but keeps different conversations that share an id", async () => {
-    const server = await startServer();
+    const server = await startApp();
     const other = { ...chat, messages: chat.messages.slice(0, 1) };
     await server.json("POST /v1/conversations", chat);
     expect(await server.json("POST /v1/conversations", [chat, other])).toMatchObject({ already_stored: 1 });
@@ -58,7 +59,7 @@ describe("uploads", () => {
   });
 
   it("stores nothing from a file with a faulty line, and names it", async () => {
-    const server = await startServer();
+    const server = await startApp();
     const response = await server.request(
       "POST /v1/conversations",
       `${JSON.stringify(chat)}\n{"messages": [`,
@@ -82,7 +83,7 @@ describe("the post-call webhook", () => {
   }
 
   async function openWebhook({ hasSecret = true } = {}) {
-    const server = await startServer();
+    const server = await startApp();
     if (hasSecret)
       await server.json("PUT /v1/secrets/elevenlabs_webhook", { value: secret, hosts: ["elevenlabs.io"] });
     const deliver = (body: string, header = signature(body)) =>

@@ -1,6 +1,6 @@
 import { expect, it, onTestFinished, vi } from "vitest";
+import { startApp } from "#test/app";
 import { workspace } from "#test/rehearse";
-import { startServer } from "#test/server";
 import { startStandInModel } from "#test/stand-in-model";
 import { agent, patiently } from "../cli/fixtures";
 
@@ -14,9 +14,7 @@ async function stocked() {
     },
   });
   onTestFinished(model.close);
-  const server = await startServer({
-    environment: { OPENAI_BASE_URL: model.url, REHEARSE_JUDGE_MODEL: "judge" },
-  });
+  const server = await startApp({ OPENAI_BASE_URL: model.url, REHEARSE_JUDGE_MODEL: "judge" });
   const { agent_id } = await server.json("POST /v1/convai/agents/create", { name: "support", agent });
   const ids: string[] = [];
   for (const name of ["a", "b", "c", "d"]) {

@@ -1,5 +1,5 @@
 import { expect, it, onTestFinished, vi } from "vitest";
-import { startServer } from "#test/server";
+import { startApp } from "#test/app";
 import { startStandInModel } from "#test/stand-in-model";
 import { agent, helpTest, server as listen, patiently, project } from "../cli/fixtures";
 
@@ -9,7 +9,7 @@ async function stocked() {
     agent: ({ body }) => (body.model === "broken" ? "No." : state.reply),
   });
   onTestFinished(model.close);
-  const server = await startServer({ environment: { OPENAI_BASE_URL: model.url } });
+  const server = await startApp({ OPENAI_BASE_URL: model.url });
   const { agent_id } = await server.json("POST /v1/convai/agents/create", { name: "support", agent });
   const test = {
     name: "t",

@@ -1,6 +1,6 @@
 import { createHmac, randomUUID } from "node:crypto";
 import { onTestFinished, vi } from "vitest";
-import { type Client, type ServerOptions, startServer } from "#test/server";
+import type { Client } from "#test/server";
 import { type RawReply, type Received, startStandInServer } from "#test/stand-in-server";
 
 export const eventually = <Value>(look: () => Value | Promise<Value>) =>
@@ -97,9 +97,9 @@ export function deploymentStatus(status: object = {}) {
   };
 }
 
-/** A server with an http agent that passes, and a hook for it. */
-export async function serverWithHook(rule: object = {}, options: ServerOptions = {}) {
-  const [server, agent] = await Promise.all([startServer(options), agentSaying("I can help.")]);
+/** Gives a server an http agent that passes, and a hook for it. */
+export async function withHook<Server extends Client>(server: Server, rule: object = {}) {
+  const agent = await agentSaying("I can help.");
   const agent_id = await storeAgent(server, { type: "http", url: `${agent.url}/chat` });
   const hook: Hook = await server.json("POST /v1/hooks", { name: "deploys", agent_id, ...rule });
   return { server, agent, agent_id, hook };

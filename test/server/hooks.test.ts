@@ -1,4 +1,5 @@
 import { expect, it } from "vitest";
+import { startApp } from "#test/app";
 import { startServer } from "#test/server";
 import {
   agentSaying,
@@ -10,12 +11,12 @@ import {
   reportOf,
   sendFromGitHub,
   sendStandard,
-  serverWithHook,
   storeAgent,
+  withHook,
 } from "./fixtures";
 
 it("starts one run for a delivery that comes many times at once, and then answers it with the verdict", async () => {
-  const { server, hook, agent } = await serverWithHook({ repeat_count: 3 });
+  const { server, hook, agent } = await withHook(await startApp(), { repeat_count: 3 });
   const data = { commit: COMMIT, deploy_url: "https://user:pass@shop.example.com/?bypass=token" };
   const send = () => sendStandard(hook, { type: "deploy.succeeded", data }, { id: "deploy-1" });
   const answers = await Promise.all(Array.from({ length: 12 }, send));
@@ -32,7 +33,7 @@ it("starts one run for a delivery that comes many times at once, and then answer
 });
 
 it("starts nothing for a wrong, old or replaced signature, a ping, or a hook that is off", async () => {
-  const { server, hook } = await serverWithHook();
+  const { server, hook } = await withHook(await startApp());
   const stranger = { ...hook, secret: `whsec_${Buffer.alloc(24).toString("base64")}` };
   expect((await sendStandard(stranger, {})).status).toBe(401);
   expect((await sendFromGitHub(stranger, "deployment_status", deploymentStatus())).status).toBe(401);
@@ -52,7 +53,7 @@ it("starts nothing for a wrong, old or replaced signature, a ping, or a hook tha
 });
 
 it("takes from GitHub only successful deploys to its environments, as JSON or a form, once each", async () => {
-  const { server, hook } = await serverWithHook({ deploy_environments: ["preview"] });
+  const { server, hook } = await withHook(await startApp(), { deploy_environments: ["preview"] });
   const send = (status?: object, form?: boolean) =>
     sendFromGitHub(hook, "deployment_status", deploymentStatus(status), form);
   for (const ignored of [{ state: "failure" }, { state: "in_progress" }, { environment: "Production" }]) {
@@ -75,7 +76,7 @@ it("takes from GitHub only successful deploys to its environments, as JSON or a 
 
 it("aims the agent at a preview only within its hosts, and sends the agent's secret only where it is bound", async () => {
   const [server, stored, preview, unbound, unlisted] = await Promise.all([
-    startServer(),
+    startApp(),
     agentSaying("No."),
     agentSaying("I can help."),
     agentSaying("I can help."),
@@ -150,7 +151,7 @@ it("sets the commit's status to pending and then to the verdict, which running a
 it("holds a deploy to the hook's own gate", async () => {
   const replies = ["No."];
   const agent = await listener(() => ({ body: { message: replies.pop() ?? "I can help." } }));
-  const server = await startServer();
+  const server = await startApp();
   const agent_id = await storeAgent(server, { type: "http", url: agent.url });
   const hook = await server.json("POST /v1/hooks", {
     name: "a",
@@ -170,7 +171,7 @@ it("holds a deploy to the hook's own gate", async () => {
 });
 
 it("refuses a rule that could never work when it is saved, naming the cause", async () => {
-  const { server, agent_id } = await serverWithHook();
+  const { server, agent_id } = await withHook(await startApp());
   const modelAgent = await storeAgent(server, { type: "openai", model: "m" });
   const faults = {
     agent_missing: { agent_id: "agent_missing" },

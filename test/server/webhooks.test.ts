@@ -7,10 +7,10 @@ import {
   listener,
   reportOf,
   sendStandard,
-  serverWithHook,
   standardSignature,
   startRun,
   storeAgent,
+  withHook,
 } from "./fixtures";
 
 it("sends a signed run.completed with the verdict, the rates and the top clusters", async () => {
@@ -37,7 +37,7 @@ it("sends a signed run.completed with the verdict, the rates and the top cluster
 });
 
 it("tells a hook's subscriber only of that hook's runs, and forgets it with the hook", async () => {
-  const { server, hook, agent_id } = await serverWithHook();
+  const { server, hook, agent_id } = await withHook(await startServer());
   const subscriber = await listener();
   await server.json("POST /v1/subscriptions", { url: subscriber.url, hook_id: hook.id });
   await reportOf(server, await startRun(server, agent_id));
@@ -54,7 +54,7 @@ it("tells a hook's subscriber only of that hook's runs, and forgets it with the 
 it("goes on trying after it was killed, logs each attempt, and sends again on request, under one id", async () => {
   let status = 503;
   const subscriber = await listener(() => ({ status }));
-  const { server: first, agent_id } = await serverWithHook();
+  const { server: first, agent_id } = await withHook(await startServer());
   await first.json("POST /v1/subscriptions", { url: subscriber.url });
   await startRun(first, agent_id);
   await eventually(

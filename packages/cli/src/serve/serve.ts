@@ -1,24 +1,14 @@
-import { readFile } from "node:fs/promises";
-import { createApp } from "#api/app";
 import { counted } from "#core/text/wording";
-import { createEngine } from "#engine/create-engine";
-import { OwnerBusyError, Runner } from "#local/runner";
-import { SERVER_OWNER, StoreError, type Table } from "#pipeline/ports";
+import { OwnerBusyError } from "#local/runner";
+import { StoreError, type Table } from "#pipeline/ports";
 import { createKey, type Keyring, listKeys } from "#service/access/keys";
 import { createSignInLink } from "#service/access/sessions";
-import { createNotifier } from "#service/notify/notifier";
 import { Refusal } from "#service/refusal";
-import { tidyStore } from "#service/retention/tidy";
-import { SecretStore } from "#service/secrets/secret-store";
-import { createServerHost } from "#service/server/server-host";
 import { withStore } from "../results/data-directory";
 import { paint, print } from "../terminal/print";
-import { listen } from "./listen";
+import { openServer } from "./open-server";
 import { type ServeFlags, serveSettings } from "./serve-settings";
 import { serverDirectory } from "./server-directory";
-
-/** The dashboard's files lie beside the built command. */
-const readAsset = (path: string) => readFile(new URL(`web/${path}`, import.meta.url));
 
 let quietUntil = 0;
 
@@ -59,40 +49,27 @@ async function wayIn(keyring: Keyring, url: string, { signInLink }: ServeFlags):
 async function serveUntilStopped(directory: string, table: Table, flags: ServeFlags): Promise<void> {
   const stopped = stopSignal();
   const settings = serveSettings(flags, directory);
-  const secrets = new SecretStore(table, settings.secretKey);
-  const host = createServerHost(settings, secrets);
-  const engine = createEngine(host);
-  const notifier = createNotifier(settings, secrets, host.dispatcher);
-  const runner = await Runner.start({
+  const { url, resumed, close } = await openServer({
     directory,
-    owner: SERVER_OWNER,
-    engine,
-    notifier,
-    sweeps: true,
-    tidy: async (services, hasTime) =>
-      void (await tidyStore(services, { now: services.now(), hasTime }, settings.retentionMs)),
-    onError: reportFault,
+    table,
+    settings,
+    address: flags,
+    reportFault,
   });
   try {
-    const resumed = (await runner.unfinishedRuns()).length;
-    const { services } = runner;
-    const { draftTest } = engine;
-    const context = { services, owner: SERVER_OWNER, settings, secrets, draftTest, readAsset, reportFault };
-    const listener = await listen(createApp(context), flags);
     print([
       `Data: ${directory}`,
       ...(resumed > 0 ? [`Finishing ${counted(resumed, "interrupted run")}.`] : []),
-      ...(await wayIn({ table, configured: settings.apiKey }, settings.publicUrl ?? listener.url, flags)),
-      `Listening on ${paint.bold(listener.url)}`,
+      ...(await wayIn({ table, configured: settings.apiKey }, settings.publicUrl ?? url, flags)),
+      `Listening on ${paint.bold(url)}`,
     ]);
     await stopped;
-    await listener.close();
-    const left = (await runner.unfinishedRuns()).length;
-    print([left > 0 ? `Stopped. ${counted(left, "run")} will go on at the next start.` : "Stopped."]);
-  } finally {
-    await runner.close();
-    await Promise.all([engine.close(), host.dispatcher.destroy()]);
+  } catch (error) {
+    await close();
+    throw error;
   }
+  const left = await close();
+  print([left > 0 ? `Stopped. ${counted(left, "run")} will go on at the next start.` : "Stopped."]);
 }
 
 export async function serve(flags: ServeFlags): Promise<void> {
