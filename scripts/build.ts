@@ -1,6 +1,6 @@
 import { readdir, rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import { build, type Plugin } from "esbuild";
+import { build } from "esbuild";
 import { suiteJsonSchema } from "#cli/suite/json-schema";
 import manifest from "../package.json";
 import { emitTypes } from "./emit-types";
@@ -10,15 +10,6 @@ import { refreshWeb, webOutputs } from "./refresh-web";
 // Bundled CommonJS libraries call `require` for Node's own modules, and an ES module has none.
 const requireShim =
   'import { createRequire as __createRequire } from "node:module"; const require = __createRequire(import.meta.url);';
-
-/** The OpenAPI generator keeps all of zod in the bundle, and half of that is its messages in other languages. */
-const onlyEnglish: Plugin = {
-  name: "only-english",
-  setup(bundler) {
-    const contents = 'export { default as en } from "./en.js";';
-    bundler.onLoad({ filter: /zod.v4.locales.index\.js$/ }, () => ({ contents }));
-  },
-};
 
 const webSources = await refreshWeb();
 const stale = (await readdir("dist")).filter((name) => !webOutputs.includes(name));
@@ -35,10 +26,7 @@ const { metafile } = await build({
   platform: "node",
   target: "node20.19",
   mainFields: ["module", "main"],
-  // Its build for Node reads an environment variable for every token, and is CommonJS, which cannot be pruned.
-  alias: { yaml: "./node_modules/yaml/browser/index.js" },
   external: Object.keys(manifest.dependencies),
-  plugins: [onlyEnglish],
   banner: { js: requireShim },
   minifySyntax: true,
   minifyWhitespace: true,

@@ -23,7 +23,7 @@ const noHeaders = new Headers();
 
 /**
  * The client's headers are never sent, since it adds some from the environment (OPENAI_ORG_ID, OPENAI_CUSTOM_HEADERS)
- * whichever server it calls. No option stops it from building them, which takes a seventh of a large run's time.
+ * whichever server it calls. No option stops it from building them, which adds over a tenth to a large run's time.
  * This override only saves that time: everything works without it.
  */
 class HeaderlessClient extends OpenAI {
