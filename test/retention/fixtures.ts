@@ -1,4 +1,4 @@
-import { spawnSync } from "node:child_process";
+import { execFileSync } from "node:child_process";
 import { onTestFinished } from "vitest";
 import { createApp } from "#api/app";
 import type { Plan } from "#core/runs/plan";
@@ -15,11 +15,16 @@ import { ended, scriptedEngine } from "#test/scripted-engine";
 /** A shift with no end, so many milliseconds from now. */
 export const later = (ms = 0) => ({ now: Date.now() + ms, hasTime: () => true });
 
+const SEARCH = `
+const { readdirSync, readFileSync, statSync } = require("node:fs");
+const holds = (path) => statSync(path).isFile() && readFileSync(path).includes(process.env.TEXT);
+console.log(JSON.stringify(readdirSync(".", { recursive: true }).filter(holds)));
+`;
+
 /** Another process reads them, since closing a file here would drop this process's SQLite locks on it. */
 export function filesHolding(directory: string, text: string): string[] {
-  const { stdout, status } = spawnSync("grep", ["-rlaF", text, "."], { cwd: directory, encoding: "utf8" });
-  if (status !== 0 && status !== 1) throw new Error(`grep ended with ${status}.`);
-  return stdout.split("\n").filter(Boolean);
+  const options = { cwd: directory, env: { TEXT: text }, encoding: "utf8" } as const;
+  return JSON.parse(execFileSync(process.execPath, ["--eval", SEARCH], options));
 }
 
 /** Every key in the store, and every message and change. */

@@ -68,7 +68,7 @@ it("clears a large store of every copy once nothing is running", async () => {
   await Promise.all(keys.map((key, index) => table.put({ ...key, version: 2, data: textOf(index) })));
   await table.deleteMany(keys.filter((_, index) => isDoomed(index)));
   await embedded?.erase();
-  expect(filesHolding(directory, "doomed")).toEqual(["./rehearse.db"]);
+  expect(filesHolding(directory, "doomed")).toEqual(["rehearse.db"]);
   await embedded?.erase({ patient: true });
   expect(filesHolding(directory, "doomed")).toEqual([]);
 });

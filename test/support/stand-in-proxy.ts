@@ -7,6 +7,7 @@ import { join } from "node:path";
 import type { Duplex } from "node:stream";
 import { createServer as createTlsServer } from "node:tls";
 import { onTestFinished, vi } from "vitest";
+import { requireFullSuite } from "./full-suite";
 import { scratchDirectory } from "./scratch";
 
 /** Listens on loopback until the current test ends, and gives the port. */
@@ -53,6 +54,7 @@ export function useProxyVariables(variables: Record<string, string>): void {
 
 /** Puts TLS in front of a loopback server, with a new self-signed certificate for 127.0.0.1 and `name`. */
 export async function startTlsFront(loopbackUrl: string, name = "localhost") {
+  requireFullSuite("openssl");
   const directory = scratchDirectory();
   const [key, certificate] = [join(directory, "key.pem"), join(directory, "certificate.pem")];
   const request = `req -x509 -newkey rsa:2048 -nodes -subj /CN=${name} -addext subjectAltName=DNS:${name},IP:127.0.0.1`;

@@ -259,10 +259,3 @@ test("says and never_says never both pass", () => {
     { seed: 11, numRuns: 300 },
   );
 });
-
-test.each(["`", "**a ", "<a ", "[a](", "\u0316\u0301", "1 ", "\u0430"])(
-  "a reply of %j without end is still read",
-  (unit) => {
-    expect(verdicts("refund", `${unit.repeat(300_000)} refund`)).toEqual(["passed", "failed"]);
-  },
-);

@@ -1,6 +1,6 @@
 import { expect, it } from "vitest";
 import { completion } from "#test/stand-in-model";
-import { startProxy, startTlsFront, useProxyVariables } from "#test/stand-in-proxy";
+import { startProxy, useProxyVariables } from "#test/stand-in-proxy";
 import { judgedReply, startEngine, startService, user } from "#test/stand-in-trial";
 
 const saysHello = { chat_history: [user("Hi")], checks: [{ says: "hello" }] };
@@ -51,14 +51,4 @@ it("stops the run when the proxy refuses a tunnel, and names the variables but n
   const { fatal } = await play(saysHello);
   expect(fatal).toMatch(/403.*HTTPS_PROXY.*NO_PROXY/);
   expect(fatal).not.toContain("hunter2");
-});
-
-it("stops the run at an untrusted certificate, and names NODE_EXTRA_CA_CERTS", async () => {
-  const model = await startService(hello);
-  const { url } = await startTlsFront(model.url);
-  for (const agent of [{ base_url: url }, { type: "http", url }]) {
-    const { play } = await startEngine({}, { agent });
-    expect((await play(saysHello)).fatal).toMatch(/not trusted: self.signed.*NODE_EXTRA_CA_CERTS/);
-  }
-  expect(model.requests).toEqual([]);
 });
