@@ -31,6 +31,10 @@ it.each(["it: { <<: *text }", "it: &it { <<: *list }\nagain: *it"])(
   },
 );
 
+it.each(["it: { *one : 1 }", "it: { ? [*one] : 1 }", "it: { [a]: 1 }"])("refuses the key in %j", (text) => {
+  expect(() => parseYaml(anchors + text, "a.yaml")).toThrow("A key must be text");
+});
+
 it("places an alias on its own line, and its parts where they are written", () => {
   const { positionOf, spellingAt } = parseYaml(`${anchors}it:\n  - *two\n  - *text`, "a.yaml");
   const paths = [

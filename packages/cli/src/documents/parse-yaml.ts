@@ -136,13 +136,15 @@ function explainSyntax(error: YAMLError, text: string): string {
  * library would search all earlier aliases for each one. Returns the anchored node behind each such value.
  */
 function prepare(document: Document, text: string, refuse: Refuse) {
-  const anchors = new Map<string, { node: Node; size: number; value?: unknown }>();
+  const anchors = new Map<string, { node: Node; size: number }>();
   const targets = new Map<unknown, Node>();
+  let oddKey: Node | undefined;
   let aliased = 0;
 
   function enter(node: unknown, holds?: "prose" | "data"): unknown {
     if (isPair(node)) {
       node.key = enter(node.key);
+      if (isNode(node.key) && isCollection(targets.get(node.key) ?? node.key)) oddKey ??= node.key;
       const key = isScalar(node.key) ? String(node.key.value) : "";
       const inner =
         holds === "data" || dataKeys.test(key) ? "data" : proseKeys.test(key) ? "prose" : undefined;
@@ -202,13 +204,19 @@ function prepare(document: Document, text: string, refuse: Refuse) {
     aliased += anchor.size;
     if (aliased > MAX_ALIASED_TEXT)
       throw refuse("Aliases expand this file beyond the limit of 50 MB.", alias);
-    anchor.value ??= toValue(anchor.node, document, refuse);
-    const expanded = Object.assign(new Scalar(anchor.value), { range: alias.range });
+    const expanded = Object.assign(new Scalar(null), { range: alias.range });
     targets.set(expanded, anchor.node);
     return expanded;
   }
 
   enter(document.contents);
+  if (oddKey) throw refuse("A key must be text, and this is a list or a mapping.", oddKey);
+  // Values are made only now that their size is known to be fair. An alias comes after those within its anchor.
+  const values = new Map<Node, unknown>();
+  for (const [expanded, node] of targets) {
+    if (!values.has(node)) values.set(node, toValue(node, document, refuse));
+    if (isScalar(expanded)) expanded.value = values.get(node);
+  }
   return targets;
 }
 
