@@ -2,7 +2,9 @@ import { distance } from "fastest-levenshtein";
 import { fold } from "./wording";
 
 /** A name without its case and dividers, so that orderId is order_id. */
-export const bareName = (name: string) => fold(name).replace(/[\s_-]/g, "");
+export function bareName(name: string): string {
+  return (/^[\w -]*$/.test(name) ? name.toLowerCase() : fold(name)).replace(/[\s_-]/g, "");
+}
 
 /** The candidate that a misspelt name was meant to be, if any is close, and no more than `mostEdits` away. */
 export function nearestName(

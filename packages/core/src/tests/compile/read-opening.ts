@@ -8,7 +8,7 @@ import type { User } from "../script";
 import { shortTurnKeys } from "../shorthand";
 import { modelFor, type Reader } from "./reader";
 
-const turnKeys = ["role", "message", "tool_calls", "tool_results"];
+const turnKeys = ["role", "message", "tool_calls", "tool_results", "time_in_call_secs"];
 
 /** A turn may carry any of ElevenLabs' many keys, so only those that look like a slip are refused. */
 function refuseStrayKeys(turn: WireTurn, reader: Reader): void {
