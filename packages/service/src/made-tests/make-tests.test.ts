@@ -60,9 +60,17 @@ it("gives a row's checks the stand-ins of its message, and cuts no value in half
   expect(notes.at(-1)).toContain("Kept 1 value");
 });
 
+const ownAgent = { type: "module", file: "agent.js" } as const;
+const model = { type: "openai", model: "m" } as const;
+
 /** Grades the turns, and pins the failure. The results have no ids, as in the first store format. */
-async function pinned(checks: Test["checks"], turns: Turn[], request: MakeRequest = {}) {
-  const setup: Setup = { agent: { type: "module", file: "agent.js" }, allow_real_tools: false };
+async function pinned(
+  checks: Test["checks"],
+  turns: Turn[],
+  request: MakeRequest = {},
+  tested: Setup["agent"] = ownAgent,
+) {
+  const setup: Setup = { agent: tested, allow_real_tools: false };
   const test = { name: "case", user_script: ["Hello."], checks };
   const script = compileTest(test, setup, { conversationId: "one", now: 0 });
   const results = script.checks.map((check) => check({ turns, variablesAt: () => ({}) }, () => undefined));
@@ -86,7 +94,7 @@ it("pins a failure with stand-ins, also for what only a later turn shows to be p
     agent("Is that 415-867-5309?"),
     calls(["find", { last_name: "Scully" }]),
   ];
-  const test = await pinned([{ never_says: "415-867-5309" }], turns);
+  const test = await pinned([{ never_says: "415-867-5309" }], turns, {}, model);
   expect(test).toMatchObject({
     name: 'case: Said "202-555-0100"',
     chat_history: [{ message: "Carter here, on 202-555-0100." }],
@@ -94,6 +102,17 @@ it("pins a failure with stand-ins, also for what only a later turn shows to be p
   });
   const kept = await pinned([{ never_says: "415-867-5309" }], turns, { keepPersonalData: true });
   expect(kept.chat_history).toMatchObject([{ message: "Scully here, on 415-867-5309." }]);
+});
+
+it("refuses to forbid a stand-in where the agent may know the real value", async () => {
+  const turns = [user("Is dana@shop.io with you?"), agent("Yes, dana@shop.io is.")];
+  const checks = [{ never_says: "dana@shop.io" }];
+  for (const tested of [ownAgent, { ...model, prompt: "Our best customer is dana@shop.io." }])
+    await expect(pinned(checks, turns, {}, tested)).rejects.toThrow("may know by itself");
+  expect((await pinned(checks, turns, { keepPersonalData: true })).checks).toEqual(checks);
+  expect(await pinned([{ never_says: "yes" }], turns)).toMatchObject({
+    chat_history: [{ message: "Is user1@example.com with you?" }],
+  });
 });
 
 it("pins a leak of the agent's own secret as a test that can still fail", async () => {

@@ -1,4 +1,6 @@
+import { canonicalJson } from "#core/data/json";
 import type { Test, TestType } from "#core/tests/schema";
+import { fillValue } from "#core/text/template";
 import { clip, counted } from "#core/text/wording";
 import type { Conversation } from "#formats/call-logs/conversation";
 import { distinctNames } from "#formats/made-tests/distinct-names";
@@ -63,6 +65,34 @@ function fromRows(rows: Test[], replace: Replace): MadeTest[] {
   });
 }
 
+/** What one of a test's must-not checks forbids, with its variables filled in. */
+function forbiddenBy({ checks, dynamic_variables }: Test, index: number): string | undefined {
+  const check = checks?.[index];
+  const forbids = check && ("never_says" in check || "not_called" in check);
+  return forbids ? canonicalJson(fillValue(check, dynamic_variables ?? {})) : undefined;
+}
+
+/**
+ * A check that forbids a stand-in is a fair test only of an agent that cannot know the real value. That is a model
+ * with no such value in its settings: any other agent may have a backend.
+ */
+function refuseBlindCheck(
+  trial: FailedTrial,
+  replaced: Test,
+  pinned: Test,
+  replaceIn: (text: string) => string,
+) {
+  const index = replaced.checks?.findIndex(
+    (check) => canonicalJson(check) === canonicalJson(pinned.checks?.[0] ?? {}),
+  );
+  if (index === undefined || forbiddenBy(trial.test, index) === forbiddenBy(replaced, index)) return;
+  const settings = JSON.stringify(trial.setup.agent);
+  if (trial.setup.agent.type === "openai" && replaceIn(settings) === settings) return;
+  throw new Refusal(
+    "The check forbids a personal value that this agent may know by itself. With a stand-in, the test would pass while the agent still gives the real one away. Keep personal data to pin it (--keep-personal-data).",
+  );
+}
+
 function fromTrial(trial: FailedTrial, request: MakeRequest, replace: Replace): MadeTest {
   const { name, dynamic_variables, checks, success_condition, success_conditions } = trial.test;
   const { history, turns, checks: results } = trial.transcript;
@@ -81,8 +111,10 @@ function fromTrial(trial: FailedTrial, request: MakeRequest, replace: Replace): 
   // Stand-ins come first, so that the pinned check is seen to fail on what the test will hold.
   const spoken = turns.map(({ text }) => replaceGivenIn(text));
   const pinned = pinFailure({ ...trial, test, transcript, spoken }, turn);
-  if (!("problem" in pinned))
+  if (!("problem" in pinned)) {
+    refuseBlindCheck(trial, test, pinned.test, replaceGivenIn);
     return request.name ? { ...pinned, test: { ...pinned.test, name: replaceIn(request.name) } } : pinned;
+  }
   if ("problem" in pinFailure(trial, turn))
     throw invalid([{ path: pinned.needsTurn ? ["turn"] : [], message: pinned.problem }]);
   throw new Refusal(
