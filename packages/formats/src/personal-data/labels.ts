@@ -144,9 +144,12 @@ export const wordlikeNames = wordSet(
     "sun moon can do he she so an le ma to wang",
 );
 
+export const streetTypes =
+  "street|st|avenue|ave|road|rd|lane|ln|drive|dr|boulevard|blvd|way|court|ct|place|terrace|circle|parkway|highway|square|gardens|close|crescent|grove|mews";
+
 /** What kind of street or part of a building an address names. These words stay. */
 export const streetWords = wordSet(
-  "street st avenue ave road rd lane ln drive dr boulevard blvd way court ct place pl terrace circle parkway highway square gardens close crescent grove mews " +
+  `${streetTypes.replaceAll("|", " ")} pl ` +
     "suite ste apartment apt unit floor flat room box po calle avenida av plaza paseo rue chemin via viale piazza rua " +
     "ul ulica aleja al m de del la du des das dos",
 );

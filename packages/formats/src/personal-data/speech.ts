@@ -1,5 +1,14 @@
 import type { Field } from "./fields";
-import { asWords, emptyWords, type Label, labelOfKey, labelWords, plain, titles } from "./labels";
+import {
+  asWords,
+  emptyWords,
+  type Label,
+  labelOfKey,
+  labelWords,
+  plain,
+  streetTypes,
+  titles,
+} from "./labels";
 
 /** A value, and what the words around it say that it is. */
 export type Labelled = [label: Label, value: string];
@@ -88,13 +97,11 @@ const announcement = new RegExp(
 );
 const britishPostcode = /\b[A-Z]{1,2}\d[A-Z\d]? \d[ABD-HJLNP-UW-Z]{2}\b/g;
 
-const streetType =
-  "street|st|avenue|ave|road|rd|lane|ln|drive|dr|boulevard|blvd|way|court|ct|place|terrace|circle|parkway|highway|square|gardens|close|crescent|grove|mews";
 const eitherCase = (words: string) =>
   words.replace(/\b[a-z]/g, (first) => `[${first}${first.toUpperCase()}]`);
 const place = `(?:${capitalised} ){0,2}${capitalised}`;
 const streets = [
-  String.raw`\d{1,5}[A-Za-z]? (?:(?:${capitalised}|\d+(?:st|nd|rd|th)) ){1,3}(?:${eitherCase(streetType)})`,
+  String.raw`\d{1,5}[A-Za-z]? (?:(?:${capitalised}|\d+(?:st|nd|rd|th)) ){1,3}(?:${eitherCase(streetTypes)})`,
   String.raw`\d{1,5} (?:(?!the |a |of |to |per |min|hour|mile)[a-z]+ ){1,2}(?:street|avenue|road|lane|boulevard)`,
   String.raw`(?:${capitalised}(?:straße|strasse|str\.|weg|platz|gasse|allee|straat|laan|gatan)|${capitalised} (?:Straße|Allee|Weg)) \d{1,4}[a-z]?`,
   String.raw`(?:\d{1,4},? )?(?:${eitherCase("calle|avenida|paseo|rue|chemin|viale|piazza|rua|ulica|aleja")}|Via|ul\.) (?:(?:de|del|la|du|des|das?|dos?) ){0,2}${place}(?:,? \d{1,4}(?:/\d+)?)?`,
