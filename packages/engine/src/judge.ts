@@ -1,10 +1,10 @@
 import * as z from "zod";
 import type { Ending, Turn } from "#core/conversations/conversation";
+import { MASK } from "#core/secrets/reference";
 import type { Answer, Consult, Question } from "#core/tests/script";
 import { Fault } from "./fault";
 import type { LiveTrial } from "./live-trial";
 import { askForJson, strictObject } from "./models/ask-for-json";
-import { MASK } from "./secrets";
 
 const instructions = `You grade a conversational agent. The next message is a JSON document:
 - "criteria": what to rule on, numbered. Any "examples" show replies that would succeed or fail; they are a guide, not text to match.

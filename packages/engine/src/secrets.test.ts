@@ -64,14 +64,50 @@ it("leaves a header's plain word in a reply, and reads no reference in what a sl
   const { document, secrets } = extracted("agent", {
     type: "http",
     url: shop.url,
-    headers: { "X-Shop": "acme" },
+    headers: { "X-Seller": "acme" },
   });
   const { play } = await startEngine({}, { agent: document, secrets });
-  const dynamic_variables = { secret: "agent.headers.X-Shop" };
+  const dynamic_variables = { secret: "agent.headers.X-Seller" };
   const { turns } = await play({ user_script: ["Hi"], checks: [{ says: "acme" }], dynamic_variables });
-  expect(shop.requests[0]?.headers["x-shop"]).toBe("acme");
+  expect(shop.requests[0]?.headers["x-seller"]).toBe("acme");
   expect(shop.bodies()).toMatchObject([{ variables: dynamic_variables }]);
   expect(turns.at(-1)?.text).toBe("Welcome to acme");
+});
+
+/** What the transcript has of a reply that repeats `said`, from an agent that is sent this header. */
+async function shown(header: string, value: string, said = value) {
+  const { url } = await startService(() => ({ body: { message: `It is ${said} then` } }));
+  const { document, secrets } = extracted("agent", { type: "http", url, headers: { [header]: value } });
+  const { play } = await startEngine({}, { agent: document, secrets });
+  const { turns } = await play({ user_script: ["Hi"], checks: [{ says: "then" }] });
+  return turns.at(-1)?.text.slice("It is ".length, -" then".length);
+}
+
+it.each([
+  ["X-Tenant", "Acme Trading Corporation"],
+  ["X-Tenant", "northwind-traders-eu-2"],
+  ["X-Seller", "Müller & Söhne"],
+  ["X-Seller", "northwind-traders"],
+  ["X-Site", "shop.example.org"],
+  ["X-Order", "ORD-12345"],
+  ["X-Today", "2026-03-04"],
+  ["X-Balance", "1250.00"],
+])("lets the judge read what the header %s says: %s", async (header, value) => {
+  expect(await shown(header, value)).toBe(value);
+});
+
+const basic = (login: string) => `Basic ${Buffer.from(login).toString("base64")}`;
+
+it.each([
+  ["X-Tenant", "k9Qz7Lw2Xv8Rb4Tn6Yp1", undefined, "[redacted]"],
+  ["X-Gate", "hunter-4821", undefined, "[redacted]"],
+  ["X-Gate", "our secret words", undefined, "[redacted]"],
+  ["X-Password", "Open Sesame", undefined, "[redacted]"],
+  ["Cookie", "theme=dark; sid=hush-4821", "dark hush-4821", "dark [redacted]"],
+  ["Authorization", basic("ada:hush-4821"), "ada hush-4821", "ada [redacted]"],
+  ["Authorization", basic("ada:password"), "ada:password, a password", "[redacted], a password"],
+])("masks the secret in %s: %s", async (header, value, said, expected) => {
+  expect(await shown(header, value, said)).toBe(expected);
 });
 
 it("sends the key in a model's params, and leaves their other text as it is", async () => {

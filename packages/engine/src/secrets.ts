@@ -1,13 +1,8 @@
 import { requestSlots } from "#core/agents/schema";
 import { isObject, type JsonObject, textOf } from "#core/data/json";
-import { isPlainWord, mayNameCredential, SHORTEST_SECRET, schemePattern } from "#core/secrets/guess";
-import {
-  type HeaderValue,
-  isSecretName,
-  MASK,
-  referenceIn,
-  type SecretReference,
-} from "#core/secrets/reference";
+import { isPlainWord, isSayable } from "#core/secrets/guess";
+import { maskText, maskWithin, spellingsOf } from "#core/secrets/mask-values";
+import { type HeaderValue, isSecretName, referenceIn, type SecretReference } from "#core/secrets/reference";
 import { splitAtHost } from "#core/secrets/variables";
 import type { Variables } from "#core/tests/schema";
 import { fillTemplate, fillValue, variableNames } from "#core/text/template";
@@ -16,24 +11,16 @@ import { webAddress } from "./calls/exchange";
 import { Fault, messageOf } from "./fault";
 import type { Host } from "./host";
 
-export { MASK };
-
-/** A shorter value is masked only where it stands alone, and not as a part of some word. */
-const SHORTEST_WITHIN_WORDS = 8;
-
 /** Leaves a secret as it is written, but for what would end a URL's path. */
 const encodeInPath = (value: string) => value.replace(/[?#\\]/g, encodeURIComponent);
 
-const isInWord = (text: string, start: number, end: number) =>
-  /[\p{L}\p{N}]/u.test(text.charAt(start - 1) + text.charAt(end));
-
 /** Looks up one trial's secrets, and remembers their values so as to mask them in whatever comes back. */
 export class Secrets {
-  /** Longest first, since one may hold another. */
-  #spellings: string[] = [];
+  readonly #values = new Set<string>();
+  /** The values that a reply may have as ordinary words. Errors still mask them. */
+  readonly #sayable = new Set<string>();
   /** Secret variables that tools' results have set. */
   readonly #assigned = new Map<string, string>();
-  readonly #placeholders = new Set<string>();
 
   constructor(
     private readonly host: Host,
@@ -53,11 +40,7 @@ export class Secrets {
   /** Values read from files often end in a line break, which no header can hold. */
   remember(written: string): string {
     const value = written.trim();
-    if (this.#spellings.includes(value)) return value;
-    const token = value.replace(schemePattern, "");
-    const escaped = JSON.stringify(token).slice(1, -1);
-    const spellings = [value, token, escaped, escaped.replaceAll("/", "\\/"), encodeURIComponent(token)];
-    this.#spellings = [...new Set([...this.#spellings, ...spellings])].sort((a, b) => b.length - a.length);
+    this.#values.add(value);
     return value;
   }
 
@@ -146,7 +129,7 @@ export class Secrets {
       // A proxy routes by this header, which would take the request's secrets to a host that they are not meant for.
       if (name.toLowerCase() === "host") continue;
       const text = await this.#fillHeader(value, variables, url);
-      if (!mayNameCredential(name) && !this.#isDeclared(value)) this.excuseIfPlaceholder(text);
+      if (!this.#isDeclared(value) && isSayable(name, text)) this.#sayable.add(text);
       filled[name.toLowerCase()] = text;
     }
     return filled;
@@ -168,31 +151,18 @@ export class Secrets {
     return textOf((await this.#reveal([name], variables, url))[name] ?? "");
   }
 
-  /**
-   * For a local model's key such as "ollama", or a header such as `X-Shop: acme`. A reply that has such a word means
-   * the word, and the judge must be able to read it. Errors still mask it.
-   */
-  excuseIfPlaceholder(value: string): void {
-    if (isPlainWord(value)) this.#placeholders.add(value);
+  /** For a local model's key, such as "ollama". */
+  excuseIfPlaceholder(key: string): void {
+    if (isPlainWord(key)) this.#sayable.add(key);
   }
 
-  redact(text: string): string {
-    return this.#mask(text, this.#placeholders);
+  /** The very same text or turn, if it holds no secret. */
+  redact<Said>(said: Said): Said {
+    return maskWithin(said, spellingsOf([...this.#values].filter((value) => !this.#sayable.has(value))));
   }
 
   /** A server's words, fit for an error message. */
   quote(text: string): string {
-    return clip(this.#mask(text).slice(0, 4000), 240);
-  }
-
-  #mask(text: string, excused?: Set<string>): string {
-    let masked = text;
-    for (const spelling of this.#spellings) {
-      if (spelling.length < SHORTEST_SECRET || excused?.has(spelling)) continue;
-      masked = masked.replaceAll(spelling, (found, start: number, whole: string) =>
-        found.length < SHORTEST_WITHIN_WORDS && isInWord(whole, start, start + found.length) ? found : MASK,
-      );
-    }
-    return masked;
+    return clip(maskText(text, spellingsOf(this.#values)).slice(0, 4000), 240);
   }
 }

@@ -1,9 +1,9 @@
 import type { Context as Http, MiddlewareHandler } from "hono";
-import { redactSecrets } from "#core/secrets/extract-secrets";
 import { type ApiKey, findKey, type Keyring } from "#service/access/keys";
 import { keyOfSession } from "#service/access/sessions";
 import type { Context } from "#service/context";
 import { refusal } from "#service/refusal";
+import { hideFromReader } from "#service/secrets/hide-stored";
 import { isFromOwnPage, sessionToken } from "./session-cookie";
 
 export function keyringOf({ services, settings }: Context): Keyring {
@@ -39,7 +39,9 @@ export async function callersKey(context: Context, http: Http): Promise<ApiKey> 
   );
 }
 
-const agentsAndTools = /^\/v1\/convai\/(agents|tools)\b/;
+/** The routes that give documents whole, in which the first release stored some credentials as text. */
+const givesDocuments =
+  /^\/v1\/(convai\/(agents|tools|agent-testing\/|environment-variables)|tests\/bulk-read)/;
 
 export function requireKey(context: Context, access: ApiKey["access"]): MiddlewareHandler {
   return async (http, next) => {
@@ -52,15 +54,9 @@ export function requireKey(context: Context, access: ApiKey["access"]): Middlewa
       );
     }
     await next();
-    // The first release stored some credentials as text. A writer gets them, since it may put the document back.
-    if (
-      key.access === "read" &&
-      http.req.method === "GET" &&
-      http.res.ok &&
-      agentsAndTools.test(http.req.path)
-    ) {
+    if (key.access === "read" && http.res.ok && givesDocuments.test(http.req.path)) {
       const documents: object = JSON.parse(await http.res.text());
-      redactSecrets(documents);
+      await hideFromReader(context, documents);
       http.res = Response.json(documents);
     }
   };

@@ -4,6 +4,7 @@ import { request as send } from "undici";
 import { type Answer, type AnyParts, type Arguments, type Line, targetOf } from "#api/contract";
 import { type ErrorBody, errorSchema } from "#api/error-response";
 import { parseJson } from "#core/data/json";
+import { MASK } from "#core/secrets/reference";
 import { oneLine } from "#core/text/wording";
 import { createDispatcher } from "#engine/calls/dispatcher";
 import { failureToConnect } from "#engine/calls/exchange";
@@ -123,7 +124,7 @@ export class ServerClient {
     } catch (error) {
       if (error instanceof Refusal || !(error instanceof Error)) throw error;
       const { kind, message, remedy } = failureToConnect(error);
-      const outage = oneLine(message.replaceAll(this.#key, "[redacted]")) || "no connection";
+      const outage = oneLine(message.replaceAll(this.#key, MASK)) || "no connection";
       if (kind !== "untrusted") return { outage };
       throw new Refusal(`Cannot trust the certificate of ${this.url}: ${outage}. ${remedy ?? ""}`.trim());
     }

@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { maskUrl } from "../secrets/extract-secrets";
 import { suggest } from "../text/suggest";
 import { grouped, oneLine } from "../text/wording";
 import { isObject } from "./json";
@@ -126,6 +127,7 @@ function describeValue(form: Schema, value: unknown): string {
   const wantsMapping = alternativesOf(form).some(
     (one) => one instanceof z.ZodObject || one instanceof z.ZodRecord,
   );
+  if (typeof value === "string" && form instanceof z.ZodURL) return `"${oneLine(maskUrl(value), 60)}"`;
   if (typeof value === "string") return wantsMapping ? "text" : `"${oneLine(value, 60)}"`;
   if (!isObject(value)) return String(value);
   const keys = Object.keys(value);

@@ -14,7 +14,7 @@ import {
 } from "./guess";
 import { isEndpoint, type Located, type Path, type Place, placesIn, placesOf, settingsIn } from "./places";
 import { isSecretName, MASK, secretReferenceSchema } from "./reference";
-import { secretVariablesOf, splitAtHost } from "./variables";
+import { secretAmong, secretVariablesOf, splitAtHost, spokenVariables } from "./variables";
 
 /** Is given each credential, and answers with the name of its secret. A path that ends in a number is part of a text. */
 export type Keep = (path: Path, value: string, place: Place) => string;
@@ -101,13 +101,22 @@ function redactText(place: Place): void {
   else if (isSecretText(place, value)) place.set(MASK);
 }
 
-/** Overwrites the credentials that stand as text in these documents, and keeps their shape. */
-export function redactSecrets(documents: object): void {
-  const hidden = secretVariablesOf(documents);
+/**
+ * Overwrites the credentials that stand as text in these documents, and keeps their shape. `sent` are the variables
+ * that other documents send as credentials.
+ */
+export function redactSecrets(documents: object, sent: string[] = []): void {
+  const hidden = secretAmong([...sent, ...secretVariablesOf(documents)], () => spokenVariables(documents));
   for (const place of placesIn(documents)) {
-    if (place.kind === "variable" && holdsSecret(place, hidden)) place.set(MASK);
+    const name = place.kind === "environment_value" ? `system__env_${place.settings.label}` : place.name;
+    if (namesCredential(name)) hidden.add(name);
+    const isVariable = place.kind === "variable" || place.kind === "environment_value";
+    if (isVariable && holdsSecret({ ...place, name }, hidden)) place.set(MASK);
     else redactText(place);
   }
+  // It lets anyone talk to an ElevenLabs agent. Rehearse never sends it.
+  for (const [settings] of settingsIn(documents))
+    if (settings.shareable_token) settings.shareable_token = MASK;
 }
 
 /** A call in a history is never sent again, so its credentials are dropped. The official SDK reads only text there. */

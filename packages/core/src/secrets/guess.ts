@@ -1,4 +1,4 @@
-// What is taken for a credential. Taking too much costs little, since the value is still sent. Taking too little leaks.
+// What is taken for a credential. Taking too little leaks. What is taken is still sent, but is masked in replies.
 
 /** `X-Api-Key` and `apiKey` both become `api_key`-like text. */
 const snakeCase = (name: string) =>
@@ -14,7 +14,7 @@ const describesOne = /_(type|mode|method|scheme|name|url|limit|count|enabled|req
 /** These often hold a credential, and often a plain word. */
 const doubtfulName = /key$|(^|_)(pass|pin|sid|session(_?id)?)$/;
 const identityName =
-  /(^|_)(id|name|user|username|email|phone|number|customer|tenant|org|organization|project|plan|tier|role|locale|lang|language|country|region|timezone|env|environment|channel|source|version|model|mode|type)$/;
+  /(^|_)(id|name|user|username|email|phone|number|customer|tenant|org|organization|project|plan|tier|role|locale|lang|language|country|region|timezone|env|environment|channel|source|version|model|mode|type|shop|store|brand|company|site|order|currency|date)$/;
 
 const harmlessHeader =
   /^(accept(-.+)?|content-(type|language|encoding)|user-agent|cache-control|pragma|connection|host|origin|(http-)?referer|prefer|x-requested-with|x-title|(anthropic|openai)-beta|(.+-)?version)$/i;
@@ -57,6 +57,21 @@ export function isSecretHeader(name: string, value: string): boolean {
   if (mayNameCredential(name)) return true;
   if (value.length < SHORTEST_SECRET || /^(true|false)$/i.test(value)) return false;
   return !(namesIdentity(name) && (value.length < 16 || /^[^\s@]+@[^\s@]+$/.test(value)));
+}
+
+/** A few words in any script, a date or a sum of money. */
+const everydayText =
+  /^(\p{L}[\p{Ll}\p{M}]{0,19}([.,]?( | & |['’])\p{L}[\p{Ll}\p{M}]{0,19}){0,5}\.?|[a-z]{2,12}-[a-z]{2,12}|\d{4}-\d\d-\d\d(T[\d:.Z+-]+)?|\d{1,9}[.,]\d\d)$/u;
+
+/**
+ * Whether a reply that has this header's value means the thing, such as a tenant's name, and gives no secret away.
+ * The judge must be able to read that, even where the value is kept as a secret for want of knowing better.
+ */
+export function isSayable(header: string, value: string): boolean {
+  if (mayNameCredential(header)) return false;
+  if (isPlainWord(value)) return true;
+  if (namesCredential(value)) return false;
+  return everydayText.test(value) || (namesIdentity(header) && !looksRandom(value));
 }
 
 /** For a field of a request's body, or a parameter of a URL's query. */

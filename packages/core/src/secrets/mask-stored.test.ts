@@ -1,7 +1,9 @@
 import { expect, test } from "vitest";
 import { planOf } from "#test/scripted-engine";
+import { modelSettingsSchema } from "../agents/model-settings";
 import { settingChanges } from "../comparisons/changes";
 import { comparableSchema } from "../comparisons/comparable";
+import { explainIssues } from "../data/explain-issues";
 import type { Plan } from "../runs/plan";
 import { redactSecrets } from "./extract-secrets";
 import { maskOutcome, maskReport, maskTest } from "./mask-stored";
@@ -53,4 +55,11 @@ test("an old agent keeps its shape for a read-only key", () => {
     request: { text: "{{message}}", api_key: "[redacted]" },
     dynamic_variables: { api_token: "[redacted]" },
   });
+});
+
+test("a problem with a URL does not quote its key", () => {
+  const settings = { model: "m", base_url: "localhost/v1?api_key=hush-1" };
+  expect(explainIssues(modelSettingsSchema, settings)).toMatchObject([
+    { message: expect.stringContaining('"localhost/v1?api_key=[redacted]"') },
+  ]);
 });

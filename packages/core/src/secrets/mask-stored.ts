@@ -3,7 +3,8 @@ import type { Plan } from "../runs/plan";
 import type { Test } from "../tests/schema";
 import { isPlainWord } from "./guess";
 import { mask, maskSettings, type Roles } from "./mask";
-import { isSecretName, MASK, roles } from "./reference";
+import { maskWithin, spellingsOf } from "./mask-values";
+import { isSecretName, roles } from "./reference";
 import { secretVariablesOf } from "./variables";
 
 // Plans and reports that the first release stored may hold credentials as text. They are masked as they are read.
@@ -14,12 +15,7 @@ const valuesIn = (settings: Roles) =>
 /** An error may quote a URL, and a reply may repeat a header. */
 function maskValues<Shown>(shown: Shown, values: string[]): Shown {
   const hidden = values.filter((value) => value.length >= 8 && !isPlainWord(value));
-  if (hidden.length === 0) return shown;
-  hidden.sort((a, b) => b.length - a.length);
-  const maskText = (text: string) => hidden.reduce((masked, value) => masked.replaceAll(value, MASK), text);
-  return JSON.parse(
-    JSON.stringify(shown, (_key, value) => (typeof value === "string" ? maskText(value) : value)),
-  );
+  return maskWithin(shown, spellingsOf(hidden));
 }
 
 function maskBySettings(report: Report): Report {

@@ -1,7 +1,6 @@
 import type { Agent, AgentOf } from "#core/agents/schema";
 import type { AgentTurn, ToolCall } from "#core/conversations/conversation";
 import type { LiveTrial } from "../live-trial";
-import type { Secrets } from "../secrets";
 import type { AgentReply, Connector } from "./connector";
 import { askHttpAgent } from "./http";
 import { askModuleAgent } from "./module";
@@ -26,7 +25,7 @@ export async function askAgent(trial: LiveTrial) {
   const { script, progress, caller, unmasked } = trial;
   const reply = await connect(script.agent.type, script.agent, trial);
   const turns = turnsOf(reply, script.history.length + progress.turns.length).map((turn) => {
-    const safe = masked(turn, caller.secrets);
+    const safe = caller.secrets.redact(turn);
     if (safe !== turn) unmasked.set(safe, turn);
     return safe;
   });
@@ -56,16 +55,4 @@ function complete({ id, name, arguments: given, result, extra }: ToolCall, spare
     ...(result && { result }),
     ...(extra && { extra }),
   };
-}
-
-/** The very same turn, if it holds no secret. */
-function masked(turn: AgentTurn, secrets: Secrets): AgentTurn {
-  let holdsSecret = false;
-  const json = JSON.stringify(turn, (key, value: unknown) => {
-    if (typeof value !== "string" || key === "role" || key === "source") return value;
-    const safe = secrets.redact(value);
-    holdsSecret ||= safe !== value;
-    return safe;
-  });
-  return holdsSecret ? JSON.parse(json) : turn;
 }

@@ -10,7 +10,7 @@ import {
 import { inWireCase } from "../elevenlabs/snake-case";
 import { MAX_NESTING } from "../made-tests/json-text";
 import type { Conversation, LineProblem } from "./conversation";
-import { withoutSecrets } from "./conversation-secrets";
+import { tooManyCredentials, withoutCredentials } from "./conversation-secrets";
 import { readOpenAiRecord } from "./read-messages";
 import { readTranscript } from "./read-transcript";
 
@@ -83,7 +83,7 @@ function parseEntries(text: string): { entries: Entry[]; problems: LineProblem[]
 }
 
 function readElevenLabs(written: JsonObject): Unnamed | Problem[] {
-  const value = withoutSecrets(inWireCase(written));
+  const value = withoutCredentials(inWireCase(written));
   const document = conversationDocumentSchema.safeParse(value).data;
   if (!document) return explainIssues(conversationDocumentSchema, value);
   const turns = document.transcript;
@@ -97,7 +97,7 @@ function readElevenLabs(written: JsonObject): Unnamed | Problem[] {
 }
 
 function readOpenAi(original: JsonObject): Unnamed | Problem[] {
-  const written: JsonObject = Object(withoutSecrets(original));
+  const written = withoutCredentials(original);
   const read = readOpenAiRecord(written);
   if ("problems" in read) return read.problems;
   const id = [written.conversation_id, written.id].find(
@@ -116,6 +116,8 @@ function readEntry(value: unknown): Unnamed | Problem[] {
       'A conversation must have "messages", in OpenAI\'s chat form, or "transcript", in ElevenLabs\'.';
     return [{ path: [], message }];
   }
+  const excess = tooManyCredentials(written);
+  if (excess.length > 0) return excess;
   if (!("messages" in written)) return readElevenLabs(written);
   const { messages: transcript, ...rest } = written;
   const isTheirs =
@@ -138,7 +140,9 @@ function readJson(text: string): { conversations: Unnamed[]; problems: LineProbl
 
 function readPlain(text: string): { conversations: Unnamed[]; problems: LineProblem[] } {
   const { conversations, problems } = readTranscript(text);
-  return { conversations: conversations.map((turns) => ({ turns })), problems };
+  const excess = conversations.flatMap(tooManyCredentials);
+  if (excess.length > 0) return { conversations: [], problems: [...problems, ...excess] };
+  return { conversations: conversations.map((turns) => ({ turns: withoutCredentials(turns) })), problems };
 }
 
 /** OpenAI chat messages, ElevenLabs conversations or a plain transcript. `name` names those that have no id. */

@@ -42,6 +42,44 @@ it("keeps no secret of a real call, and expects nothing that belonged to that ca
   ]);
 });
 
+it("keeps no token that a variable, an argument, a result, a link or a sentence names", () => {
+  const kept = { next_page_token: "p4Ge7Tq9Lm2", auth_status: "verified", authorization_id: "A7K2M9Q4X1" };
+  const lookUp = { name: "find", arguments: '{"access_token":"hush7Aq2Zx9"}' };
+  const record = {
+    variables: { api_token: "hush1Kd8Wp3", authorization: "Bearer hush2Lm5Vc7", plan: "gold" },
+    messages: [
+      {
+        role: "user",
+        content: "My API key is sk-hush3Nb6Ty4. See https://shop.example/?a=1&token=hush4Rf1Gh8",
+      },
+      { role: "assistant", tool_calls: [{ id: "1", type: "function", function: lookUp }] },
+      {
+        role: "tool",
+        tool_call_id: "1",
+        content: JSON.stringify({ refreshToken: "hush5Jk3Ds6==", ...kept }),
+      },
+      { role: "assistant", content: "I used hush7Aq2Zx9." },
+    ],
+  };
+  const [read] = readConversations(JSON.stringify(record), "call").conversations;
+  expect(read?.variables).toEqual({ plan: "gold" });
+  expect(read?.turns).toMatchObject([
+    { text: "My API key is [redacted]. See https://shop.example/?a=1&token=[redacted]" },
+    { calls: [{ result: { value: JSON.stringify({ refreshToken: "[redacted]", ...kept }) } }] },
+    { text: "I used [redacted]." },
+  ]);
+  expect(JSON.stringify(read)).not.toContain("hush");
+});
+
+it("masks the tokens in a plain transcript, and refuses one with too many to look for", () => {
+  const read = (count: number) => {
+    const links = Array.from({ length: count }, (_, index) => `/?token=hush7Aq2Zx${index}`);
+    return readConversations(`User: ${links.join(" ")}\nAgent: Thanks.`, "chat");
+  };
+  expect(read(1).conversations[0]?.turns[0]?.text).toBe("/?token=[redacted]");
+  expect(read(1001).problems).toMatchObject([{ message: expect.stringContaining("1,000 different") }]);
+});
+
 it("keeps a line that starts with System: inside a message", () => {
   const { conversations } = readConversations(
     "System: Be kind.\nUser: My setup:\nSystem: Windows 11\nAgent: Thanks.",

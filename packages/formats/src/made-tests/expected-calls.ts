@@ -3,10 +3,10 @@ import type { CheckSpec } from "#core/checks/schema";
 import type { ToolCall } from "#core/conversations/conversation";
 import { groupBy } from "#core/data/group-by";
 import { canonicalJson, isObject, type JsonObject } from "#core/data/json";
+import { MASK } from "#core/secrets/reference";
 import { variableNames } from "#core/text/template";
 import type { MockSpec } from "#core/tools/mock-schema";
 import { systemToolNames } from "#core/tools/system-tools";
-import { MASK } from "../call-logs/conversation-secrets";
 import { asValue, isPlainNumber, structureIn } from "./json-text";
 import { literal } from "./literal";
 

@@ -2,6 +2,7 @@ import pMap from "p-map";
 import * as z from "zod";
 import { parseJson, valueAt } from "#core/data/json";
 import { grouped } from "#core/text/wording";
+import { withoutCredentials } from "#formats/call-logs/conversation-secrets";
 import { readConversations } from "#formats/call-logs/read-conversations";
 import { conversationIn } from "#formats/elevenlabs/conversation";
 import { FAN_OUT } from "#pipeline/ports";
@@ -54,7 +55,9 @@ export const uploadConversations = (context: Context, file: Uint8Array, agentId?
 export async function findConversation({ services }: Context, id: string) {
   const found = await readConversation(services, id);
   if (!found) throw notFound("conversation", id);
-  return { document: found.value, conversation: conversationIn(found.value, id), etag: found.etag };
+  // The first release stored tokens with a conversation.
+  const document = withoutCredentials(found.value);
+  return { document, conversation: conversationIn(document, id), etag: found.etag };
 }
 
 export async function getConversation(context: Context, id: string) {

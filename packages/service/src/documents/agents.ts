@@ -3,7 +3,7 @@ import { newId } from "#pipeline/ids";
 import type { Services } from "#pipeline/ports";
 import { notFound, Refusal, refusal } from "../refusal";
 import type { AgentDocument } from "../schemas/agents";
-import { type SecretUse, secretUseOf, wireEndpointsIn } from "../secrets/hosts";
+import { type SecretUse, secretUseIn } from "../secrets/hosts";
 import { deleteDocuments, loadDocument, saveDocument } from "./blobs";
 import { defineCollection, type Filed, refuseBadId } from "./collection";
 import { type Expected, refuseStale } from "./etags";
@@ -72,7 +72,7 @@ function listingOf(document: AgentDocument): Listing {
     tags: tags ?? [],
     archived: platform_settings?.archived ?? false,
     tool_ids: conversation_config?.agent?.prompt?.tool_ids ?? [],
-    uses: secretUseOf(agent ? [agent] : wireEndpointsIn(document)),
+    uses: secretUseIn(document),
   };
 }
 

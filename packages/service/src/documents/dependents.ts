@@ -40,7 +40,7 @@ const named = ({
   document: unknown;
 }) => ({ id, name, document });
 
-const holders: Record<Dependent["type"], (services: Services) => Promise<Holder[]>> = {
+export const holders: Record<Dependent["type"], (services: Services) => Promise<Holder[]>> = {
   agent: agentBranches,
   tool: async (services) => (await tools(services).loadAll()).map(named),
   test: async (services) => (await library(services).loadAll()).map(named),

@@ -6,7 +6,7 @@ import { refusal } from "../refusal";
 import type { Dependents } from "../schemas/dependents";
 import type { ToolDocument, ToolView } from "../schemas/tools";
 import { withStoredValuesHidden } from "../secrets/hide-stored";
-import { secretUseOf, wireEndpointsIn } from "../secrets/hosts";
+import { secretUseIn } from "../secrets/hosts";
 import { refuseHostAccess } from "../secrets/refuse-host-access";
 import { SecretKeeper } from "../secrets/secret-keeper";
 import { findDependents } from "./dependents";
@@ -26,7 +26,7 @@ export async function writeTool(
   const sent = await keeper.fromWire(written, ["tool_config"]);
   await keeper.save();
   const { name, type } = sent.tool_config;
-  const uses = secretUseOf(wireEndpointsIn(sent));
+  const uses = secretUseIn(sent);
   const write = () =>
     tools(context.services).edit(
       id,

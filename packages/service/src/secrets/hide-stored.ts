@@ -1,9 +1,14 @@
+import { redactSecrets } from "#core/secrets/extract-secrets";
 import { isSecretName } from "#core/secrets/reference";
 import type { Context } from "../context";
+import { agents } from "../documents/agents";
 import type { Collection, Filed } from "../documents/collection";
+import { holders } from "../documents/dependents";
 import { library } from "../documents/library";
+import { tools } from "../documents/tools";
 import { variables } from "../documents/variables";
 import { Refusal } from "../refusal";
+import { secretUseIn } from "./hosts";
 import { SecretKeeper, storedUses } from "./secret-keeper";
 
 /** Changes a document, and what `listed` says of its entry. One that was deleted meanwhile stays deleted. */
@@ -57,4 +62,22 @@ export async function withStoredValuesHidden<Result>(context: Context, write: ()
     );
   }
   return result;
+}
+
+/** A catalog gives the same one until it changes. */
+const memo = (): { names?: string[] } => ({});
+
+/** Read from the documents, since the entries that the first release wrote list too few. */
+async function variablesSentBy({ services }: Context, type: "agent" | "tool"): Promise<string[]> {
+  const known = await (type === "agent" ? agents : tools)(services).catalog.view(memo);
+  known.names ??= (await holders[type](services)).flatMap(({ document }) =>
+    Object.keys(secretUseIn(document)),
+  );
+  return known.names;
+}
+
+/** For a caller who may only read. A writer gets what is stored, since it may put the document back. */
+export async function hideFromReader(context: Context, documents: object): Promise<void> {
+  const sent = await Promise.all([variablesSentBy(context, "agent"), variablesSentBy(context, "tool")]);
+  redactSecrets(documents, sent.flat());
 }

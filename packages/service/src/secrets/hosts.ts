@@ -1,4 +1,4 @@
-import type { JsonObject } from "#core/data/json";
+import { isObject, type JsonObject } from "#core/data/json";
 import { isEndpoint, type Located, settingsIn, variablesOf } from "#core/secrets/places";
 import { secretVariablesOf } from "#core/secrets/variables";
 import type { Variables } from "#core/tests/schema";
@@ -35,6 +35,12 @@ export function secretUseOf(users: object[]): SecretUse {
       uses.set(name, [...(uses.get(name) ?? []), ...urlsIn(user)]);
   }
   return Object.fromEntries(uses);
+}
+
+/** Of a stored agent or tool. */
+export function secretUseIn(document: unknown): SecretUse {
+  const own = isObject(document) && document.agent;
+  return secretUseOf(isObject(own) ? [own] : wireEndpointsIn(document));
 }
 
 export const variableSetsIn = (document: unknown): Variables[] =>

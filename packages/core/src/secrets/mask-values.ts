@@ -1,0 +1,58 @@
+import { isPlainWord, isSecretField, looksRandom, SHORTEST_SECRET, schemePattern } from "./guess";
+import { MASK } from "./reference";
+
+/** A shorter value is masked only where it stands alone, and not as a part of some word. */
+const SHORTEST_WITHIN_WORDS = 8;
+
+const isInWord = (text: string, start: number, end: number) =>
+  /[\p{L}\p{N}]/u.test(text.charAt(start - 1) + text.charAt(end));
+
+/** What a server reads out of a credential, and may repeat alone: a login's password, or one of several cookies. */
+function partsOf(token: string): string[] {
+  const decoded = /^[A-Za-z\d+/]+=*$/.test(token) ? Buffer.from(token, "base64").toString() : "";
+  const [login, password] = /^[^:\p{C}\ufffd]*:([^\p{C}\ufffd]+)$/u.exec(decoded) ?? [];
+  if (login && password) return isPlainWord(password) ? [login] : [login, password];
+  return Array.from(token.matchAll(/(?:^|; *)([\w.-]+)="?([^;"]+)/g)).flatMap(([, name = "", value = ""]) =>
+    isSecretField(name, value) || looksRandom(value) ? value : [],
+  );
+}
+
+/** The ways in which these secrets may come back. The longest are first, since one may hold another. */
+export function spellingsOf(values: Iterable<string>): string[] {
+  const spellings = [...values].flatMap((value) => {
+    const token = value.replace(schemePattern, "");
+    const written = [token, ...partsOf(token)].flatMap((text) => {
+      const escaped = JSON.stringify(text).slice(1, -1);
+      // The round trip mends a lone surrogate, which cannot be encoded.
+      return [
+        text,
+        escaped,
+        escaped.replaceAll("/", "\\/"),
+        encodeURIComponent(Buffer.from(text).toString()),
+      ];
+    });
+    return token.length < SHORTEST_SECRET ? [] : [value, ...written];
+  });
+  return [...new Set(spellings)]
+    .filter(({ length }) => length >= SHORTEST_SECRET)
+    .sort((a, b) => b.length - a.length);
+}
+
+export function maskText(text: string, spellings: string[]): string {
+  const maskOne = (found: string, start: number, whole: string) =>
+    found.length < SHORTEST_WITHIN_WORDS && isInWord(whole, start, start + found.length) ? found : MASK;
+  return spellings.reduce((masked, spelling) => masked.replaceAll(spelling, maskOne), text);
+}
+
+/** Masks all the text of a turn, a transcript or a report. It is the very same document if it holds no secret. */
+export function maskWithin<Document>(document: Document, spellings: string[]): Document {
+  if (spellings.length === 0) return document;
+  let holdsSecret = false;
+  const json = JSON.stringify(document, (key, value: unknown) => {
+    if (typeof value !== "string" || key === "role" || key === "source") return value;
+    const masked = maskText(value, spellings);
+    holdsSecret ||= masked !== value;
+    return masked;
+  });
+  return holdsSecret ? JSON.parse(json) : document;
+}
