@@ -87,12 +87,14 @@ it("gives each environment its own values, or production's, and keeps secrets as
   const environmentVariables: AgentOptions["environmentVariables"] = [
     { label: "host", values: { production: "live.example", staging: "test.example" } },
     { label: "key", values: { production: { secret_id: "s1" } } },
-    { label: "unused", values: { production: "x" } },
+    { label: "unused", values: { production: "x", qa: "y" } },
+    { label: "other", values: { production: "x", dev: "y" } },
   ];
   const { agent } = read({ tools: [{ type: "webhook", name: "a", api_schema }] }, { environmentVariables });
   expect(agent?.tools[0]?.tool_config.api_schema?.request_headers).toEqual({
     Key: { variable_name: "secret__env_key" },
   });
+  expect(Object.keys(agent?.environments ?? {})).toEqual(["staging"]);
   expect([agent?.dynamic_variables, agent?.environments?.staging?.dynamic_variables]).toEqual([
     { system__env_host: "live.example", secret__env_key: { secret: "s1" } },
     { system__env_host: "test.example", secret__env_key: { secret: "s1" } },

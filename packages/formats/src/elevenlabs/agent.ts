@@ -6,7 +6,7 @@ import type { SecretReference } from "#core/secrets/reference";
 import { counted } from "#core/text/wording";
 import { bracesVariable, literal, needsBraces } from "../made-tests/literal";
 import { agentDocumentSchema, type Prompt } from "./document";
-import { type EnvironmentVariable, usesEnvironmentVariables, Workspace } from "./environments";
+import { type EnvironmentVariable, labelsUsedIn, Workspace } from "./environments";
 import { reviewFeatures } from "./features";
 import { chooseModel, type ModelOptions } from "./model";
 import { gatherTools, type StoredTool } from "./tools";
@@ -92,10 +92,12 @@ export function readElevenLabsAgent(document: unknown, options: AgentOptions = {
     const dynamic_variables = workspace.variablesIn(usage, environment);
     return { ...(base_url && { base_url }), ...(api_key && { api_key }), dynamic_variables };
   };
-  const usesVariables = usesEnvironmentVariables(usage + JSON.stringify(prompt.custom_llm ?? {}));
-  const environments = usesVariables
-    ? Object.fromEntries(workspace.otherEnvironments().map((name) => [name, differing(name)]))
-    : { [ANY_ENVIRONMENT]: {} };
+  const labels = labelsUsedIn(usage + JSON.stringify(prompt.custom_llm ?? {}));
+  // An agent that refers to no environment variable is the same in every environment.
+  const environments =
+    labels.length > 0
+      ? Object.fromEntries(workspace.otherEnvironments(labels).map((name) => [name, differing(name)]))
+      : { [ANY_ENVIRONMENT]: {} };
 
   const supplied = `${counted(knowledge.length, "file")} of knowledge went whole into the prompt, with no retrieval.`;
   return {

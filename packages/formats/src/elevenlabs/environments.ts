@@ -23,9 +23,9 @@ export class Workspace {
     this.#byLabel = new Map(variables.map((variable) => [variable.label, variable]));
   }
 
-  /** An environment is only a key in some variable's values. */
-  otherEnvironments(): string[] {
-    const names = [...this.#byLabel.values()].flatMap(({ values }) => Object.keys(values));
+  /** An environment is only a key in a variable's values. One that none of these has would be production by another name. */
+  otherEnvironments(labels: string[]): string[] {
+    const names = labels.flatMap((label) => Object.keys(this.#byLabel.get(label)?.values ?? {}));
     return [...new Set(names)].filter((name) => name !== PRODUCTION);
   }
 
@@ -65,5 +65,6 @@ export class Workspace {
   }
 }
 
-/** An agent that refers to no environment variable is the same in every environment. */
-export const usesEnvironmentVariables = (json: string) => /(system|secret)__env_|"env_var_label"/.test(json);
+/** The labels of the environment variables that JSON text refers to. */
+export const labelsUsedIn = (json: string) =>
+  json.match(/(?<=(?:system|secret)__env_|"env_var_label":")[^"}]+/g)?.map((label) => label.trim()) ?? [];

@@ -26,7 +26,8 @@ export function unknownEnvironment(agent: Agent, name: string): string | undefin
   if (name === PRODUCTION || hasEnvironment(agent, name)) return undefined;
   const names = environmentsOf(agent);
   const remedy =
-    suggest(name, names) || ` It has: ${names.join(", ")}. Add it under the agent's "environments".`;
+    suggest(name, names) ||
+    ` It has: ${names.join(", ")}. Add it under the agent's "environments", or for an ElevenLabs agent to an environment variable that it uses.`;
   return `The agent has no environment "${name}".${remedy}`;
 }
 
