@@ -52,6 +52,7 @@ describe.each(modes)("with tool_calls: %s", (tool_calls) => {
     ['"status"', json({ message: "Something went wrong.", status: "error" })],
     ['"statusCode"', json({ message: "Internal server error", statusCode: 500 })],
     ['"success"', json({ message: "Try later.", success: false })],
+    ['"ok"', json({ message: "Try later.", ok: 0 })],
     [
       '"result.status.state"',
       json({ result: { status: { state: "failed" }, text: "Hm." } }),

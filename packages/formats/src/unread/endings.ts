@@ -30,7 +30,9 @@ export function isFailure(name: string, value: unknown): boolean {
   if (/^failure(_|$)/.test(name)) return isFilled(value);
   if (typeof value === "object") return false;
   const word = snakeCase(String(value));
-  if (/^(is_)?(success(ful)?|succeeded|ok|status)$/.test(name) && word === "false") return true;
+  if (/^(is_)?(success(ful)?|succeeded|ok)$/.test(name)) return word === "false" || word === "0";
+  // A status of 0 often means that all went well.
+  if (name === "status" && word === "false") return true;
   if (/(^|_)(failed|aborted|timed_out)$/.test(name)) return word === "true";
   // A sentence under "result" may be about a failure without being one.
   if (name === "result" && !/^(error|failed|failure)$/.test(word)) return false;
