@@ -21,6 +21,14 @@ async function withLibrary() {
 }
 
 describe("a bulk change", () => {
+  it("heeds the ETag of a test that it reaches through a folder", async () => {
+    const { send, etags } = await withLibrary();
+    const { deep } = await etags();
+    await send(`PUT ${TESTS}/deep`, aTest("edited"));
+    const body = { entity_ids: ["outer"], etags: { deep }, add: ["new"] };
+    expect((await send("POST /v1/tests/bulk-tag", body)).status).toBe(412);
+  });
+
   it("tags the tests in folders too, keeps their other tags, and survives a push that names none", async () => {
     const { send } = await withLibrary();
     const tag = () =>

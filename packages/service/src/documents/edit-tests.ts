@@ -148,10 +148,12 @@ export const createFolder = (context: Context, fields: FolderFields, idempotency
 /** Each entry once. All must exist, and be as the caller saw them. */
 function selected(entries: Entries, { entity_ids, etags = {} }: Selection): LibraryEntry[] {
   const children = childrenByFolder(entries);
+  for (const [id, seen] of Object.entries(etags)) {
+    const entry = entries.get(id);
+    refuseStale([seen], entry && etagIn(children, entry), "test or folder", id);
+  }
   return [...new Set(entity_ids)].map((id) => {
     const entry = entries.get(id);
-    const seen = Object.hasOwn(etags, id) ? etags[id] : undefined;
-    if (seen !== undefined) refuseStale([seen], entry && etagIn(children, entry), "test or folder", id);
     if (!entry) throw notFound("test or folder", id);
     return entry;
   });
@@ -318,10 +320,11 @@ export async function deleteFolder(
 /** What is gone already is passed over, so that the request can be sent again. A folder that holds anything needs its ETag. */
 export function deleteEntries(services: Services, { entity_ids, etags = {} }: Selection) {
   return deleteChosen(services, (entries) => {
-    const chosen = outermost(
-      entries,
-      selected(entries, { entity_ids: entity_ids.filter((id) => entries.has(id)), etags }),
-    );
+    const left = {
+      entity_ids: entity_ids.filter((id) => entries.has(id)),
+      etags: Object.fromEntries(Object.entries(etags).filter(([id]) => entries.has(id))),
+    };
+    const chosen = outermost(entries, selected(entries, left));
     const children = childrenByFolder(entries);
     for (const entry of chosen) {
       if (!Object.hasOwn(etags, entry.id))
