@@ -25,7 +25,7 @@ import { toolRoutes } from "./routes/tools";
 import { trialReviewRoutes } from "./routes/trial-review";
 
 /** Who gets in, and how the server is wired to pipelines. */
-export const operatorRoutes = [
+const operatorRoutes = [
   ...keyRoutes,
   ...sessionRoutes,
   ...secretRoutes,

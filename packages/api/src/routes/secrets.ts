@@ -2,6 +2,7 @@ import * as z from "zod";
 import { findDependents } from "#service/documents/dependents";
 import { invalid, notFound } from "#service/refusal";
 import { dependentsSchema } from "#service/schemas/dependents";
+import { unixSeconds } from "#service/schemas/shared";
 import type { SecretSummary } from "#service/secrets/secret-store";
 import { hostPatternSchema } from "#service/server/host-pattern";
 import { route } from "../route";
@@ -17,7 +18,7 @@ const secretInputSchema = z.strictObject({
 });
 
 function viewOf({ name, hosts, updated_at, etag }: SecretSummary): SecretView {
-  return { name, hosts, updated_at_unix_secs: Math.floor(updated_at / 1000), etag };
+  return { name, hosts, updated_at_unix_secs: unixSeconds(updated_at), etag };
 }
 
 /** Names that start with `run_` are for the secrets that come with an uploaded suite. */

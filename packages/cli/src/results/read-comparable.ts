@@ -19,10 +19,12 @@ export function readReportFile<Schema extends z.ZodType>(file: string, schema: S
   });
 }
 
+/** Whether this is a report's path, and not a run's id or `latest`. */
+export const namesFile = (subject: string) => existsSync(subject) || !/^(run_\w+|latest)$/.test(subject);
+
 /** `subject` is a JSON report's path, a run's id, or `latest`. A file needs no store, so none is opened for it. */
 export async function readReport(subject: string, flags: StoreFlags): Promise<Comparable> {
-  const isFile = existsSync(subject) || !/^(run_\w+|latest)$/.test(subject);
-  if (isFile) return readReportFile(subject, comparableSchema);
+  if (namesFile(subject)) return readReportFile(subject, comparableSchema);
   const { report } = await withRuns(flags, async (runs) => runs.results((await runs.find(subject)).id));
   return comparableSchema.parse(report);
 }

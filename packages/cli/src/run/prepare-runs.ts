@@ -1,4 +1,3 @@
-import { existsSync } from "node:fs";
 import { basename, dirname } from "node:path";
 import type { Plan } from "#core/runs/plan";
 import { digestOf, withDigests } from "#core/secrets/digests";
@@ -8,7 +7,7 @@ import { findRun } from "#service/runs/find-run";
 import type { Prepared } from "#service/runs/start-once";
 import type { ReportFlags } from "../output/report-files";
 import { type DataFlags, withStore } from "../results/data-directory";
-import { readComparable } from "../results/read-comparable";
+import { namesFile, readComparable } from "../results/read-comparable";
 import { withRuns } from "../results/with-runs";
 import { secretKeyOf } from "../secret-key";
 import type { SuiteLocation } from "../suite/find-suite";
@@ -35,7 +34,7 @@ export interface PreparedRuns {
 /** Only this machine can read a file. A run's id, or `latest`, is looked up where the run will be. */
 async function withBaselineFile(plan: Plan): Promise<Plan> {
   const { baseline: named, gate } = plan.options ?? {};
-  if (!named || (/^(run_\w+|latest)$/.test(named) && !existsSync(named))) return plan;
+  if (!named || !namesFile(named)) return plan;
   const report = await readComparable(named, {});
   const options = { ...plan.options, baseline: report.run_id };
   return { ...plan, options, baseline: { report, is_gate: gate === "regression" } };

@@ -142,13 +142,13 @@ function planFlagsOf(flags: RunFlags): JsonObject {
 }
 
 /** Where the run's baseline was, if it was a file, so that a resumed run writes no report over it either. */
-export function baselineFileOf(run: Run, directory: string): string | undefined {
+function baselineFileOf(run: Run, directory: string): string | undefined {
   const { baseline_file } = run.origin;
   return baseline_file && resolve(directory, baseline_file);
 }
 
 /** The flags that the run started with. Its reports and concurrency may be changed, and its plan may not. */
-export function recallFlags(run: Run, directory: string, given: RunFlags): RunFlags {
+function recallFlags(run: Run, directory: string, given: RunFlags): RunFlags {
   const { flags = {}, concurrency, reports = {} } = run.origin;
   const changed = Object.entries(planFlagsOf(given)).filter(
     ([name, value]) => !isDeepStrictEqual(value, flags[name]),

@@ -5,6 +5,7 @@ import type { Context } from "../context";
 import { defineRecords, type Expected } from "../documents/etags";
 import { createOnce, type Idempotency, secretBytes } from "../make-once";
 import { refusal } from "../refusal";
+import { unixSeconds } from "../schemas/shared";
 
 export const keySchema = z
   .object({
@@ -48,7 +49,7 @@ export async function createKey(table: Table, details: Details, token = `rh_${ne
   const key: ApiKey = {
     id: idOf(token),
     ...details,
-    created_at_unix_secs: Math.floor(Date.now() / 1000),
+    created_at_unix_secs: unixSeconds(Date.now()),
     ends_with: token.slice(-4),
     hash: hashOf(token),
   };

@@ -4,6 +4,7 @@ import { fingerprint } from "#core/data/fingerprint";
 import { clip } from "#core/text/wording";
 import type { ReadConversation } from "#formats/call-logs/read-conversations";
 import { type ConversationDocument, conversationDocumentSchema } from "#formats/elevenlabs/conversation";
+import { unixSeconds } from "../schemas/shared";
 
 const times = { start_time_unix_secs: z.number(), call_duration_secs: z.number() };
 const identity = { conversation_id: z.string(), agent_id: z.string(), status: z.string() };
@@ -57,7 +58,7 @@ export function toStored(read: ReadConversation, now: number, agentId = ""): Sto
     title: clip(analysis?.call_summary_title || opening || read.id, 120),
     metadata: {
       ...metadata,
-      start_time_unix_secs: metadata?.start_time_unix_secs ?? Math.floor(now / 1000),
+      start_time_unix_secs: metadata?.start_time_unix_secs ?? unixSeconds(now),
       call_duration_secs: metadata?.call_duration_secs ?? 0,
     },
     analysis: analysis && {

@@ -1,3 +1,4 @@
+import { resolveAgent } from "#core/agents/resolve-agent";
 import { fingerprint } from "#core/data/fingerprint";
 import { storedOptionsSchema } from "#core/runs/options";
 import { maskUrl } from "#core/secrets/extract-secrets";
@@ -19,11 +20,11 @@ export function requestOf(rule: HookRule): StoredRunRequest {
 
 /** What follows the host in the URL of the hook's agent. It may hold variables, so it is kept as written. */
 export async function agentPath({ services }: Context, rule: HookRule): Promise<string> {
-  const { agent } = (await loadAgent(services, rule.agent_id, rule)).document;
+  const { agent: stored } = (await loadAgent(services, rule.agent_id, rule)).document;
+  const agent = stored && resolveAgent(stored, rule.environment ?? undefined).agent;
   if (agent?.type !== "http")
     throw invalidField("preview_hosts", "preview_hosts needs an agent of type http.");
-  const url = agent.environments?.[rule.environment ?? "production"]?.url ?? agent.url;
-  return url.replace(/^(\w+:\/\/)?[^/?#]*/, "");
+  return agent.url.replace(/^(\w+:\/\/)?[^/?#]*/, "");
 }
 
 /** A login or a query may be a credential, and any key can read a run. */

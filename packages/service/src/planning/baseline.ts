@@ -1,3 +1,4 @@
+import { PRODUCTION } from "#core/agents/resolve-agent";
 import { comparableSchema } from "#core/comparisons/comparable";
 import type { Plan } from "#core/runs/plan";
 import { loadReport, loadScores } from "#pipeline/plans-and-reports";
@@ -26,7 +27,7 @@ function isOfSameAgent(
     id === agent.id && invocation?.branch_id === mainBranch && !invocation?.is_draft;
 }
 
-const environmentOf = ({ environment = "production" }: { environment?: string }) => environment;
+const environmentOf = ({ environment = PRODUCTION }: { environment?: string }) => environment;
 
 /**
  * Newest first. Once an agent has met the regression gate, only a run that passed can be its next baseline.

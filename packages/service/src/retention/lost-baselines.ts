@@ -1,3 +1,4 @@
+import { PRODUCTION } from "#core/agents/resolve-agent";
 import { fingerprint } from "#core/data/fingerprint";
 import type { Key, Table } from "#pipeline/ports";
 import { recordsOf, updateRecord } from "#pipeline/records";
@@ -14,7 +15,7 @@ interface Lost {
   newest?: number;
 }
 
-function keyOf({ origin, agent, environment = "production" }: Run): Key {
+function keyOf({ origin, agent, environment = PRODUCTION }: Run): Key {
   return { partition: "lost-baselines", sort: fingerprint([origin.suite ?? agent.id, environment]) };
 }
 

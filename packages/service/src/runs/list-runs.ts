@@ -44,7 +44,7 @@ function matcher(query: RunQuery): (run: Run) => boolean {
 }
 
 /** Newest first. A search that has looked far enough ends its page early, and the cursor leads on. */
-export async function searchRuns({ table, blobs }: Store, query: RunQuery): Promise<Page<Run>> {
+async function searchRuns({ table, blobs }: Store, query: RunQuery): Promise<Page<Run>> {
   const matches = matcher(query);
   const runs: Run[] = [];
   let effort = 0;

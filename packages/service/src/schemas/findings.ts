@@ -7,7 +7,6 @@ import { pageFields } from "../paging";
 export const comparisonPageSchema = z
   .object({ ...comparisonSchema.shape, ...pageFields })
   .describe("Two runs paired test by test, with one page of the tests, worst first");
-export type ComparisonPage = z.infer<typeof comparisonPageSchema>;
 
 export const historyPageSchema = z.object({
   tests: z.array(
@@ -55,4 +54,3 @@ export type Mark = z.infer<typeof markSchema>;
 export const markViewSchema = z.object({
   mark: markSchema.nullable().describe("A person's view of the verdict. It never changes the verdict"),
 });
-export type MarkView = z.infer<typeof markViewSchema>;

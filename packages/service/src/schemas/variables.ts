@@ -1,9 +1,9 @@
 import * as z from "zod";
 import { pageFields, pagingFields } from "../paging";
 
-export const variableTypeSchema = z.enum(["string", "secret", "auth_connection"]);
+const variableTypeSchema = z.enum(["string", "secret", "auth_connection"]);
 
-export const variableValueSchema = z.union([
+const variableValueSchema = z.union([
   z.string(),
   z.object({ secret_id: z.string() }),
   z.object({ auth_connection_id: z.string() }),
