@@ -1,7 +1,8 @@
 import type { HonoRequest } from "hono";
 import * as z from "zod";
-import { explainIssues } from "#core/data/explain-issues";
+import { explainIssues, explainUnknownKey } from "#core/data/explain-issues";
 import { isObject, MAX_NESTING, nestsDeeperThan } from "#core/data/json";
+import { isSlipFor, nearestName } from "#core/text/suggest";
 import { invalid } from "#service/refusal";
 
 function parseBody(text: string): unknown {
@@ -51,6 +52,37 @@ export function parseOrRefuse<Schema extends z.ZodType>(
     problems.length > 0 ? problems : [{ path: [], message: z.prettifyError(parsed.error) }],
     part,
   );
+}
+
+interface Shapes {
+  query: z.ZodObject;
+  body?: z.ZodType;
+  keepsUnknownKeys?: boolean;
+}
+
+/**
+ * ElevenLabs' clients may send keys that we do not know. One that was plainly meant for one of ours is refused,
+ * since a write that ignored it would do something else.
+ */
+export function refuseSlips(request: HonoRequest, sent: unknown, { query, body, keepsUnknownKeys }: Shapes) {
+  const inBody = body instanceof z.ZodObject ? Object.keys(body.shape) : [];
+  const inQuery = Object.keys(query.shape);
+  const slipsIn = (given: string[], known: string[], isNear: (key: string, meant: string) => unknown) =>
+    given.flatMap((key) => {
+      const meant = !known.includes(key) && known.find((one) => !given.includes(one) && isNear(key, one));
+      return meant ? { path: [key], message: explainUnknownKey(key, [meant]) } : [];
+    });
+  const isNear = (key: string, meant: string) => nearestName(key, [meant], 2);
+
+  const asked = Object.keys(request.query());
+  const misplaced = asked
+    .filter((key) => inBody.includes(key) && !inQuery.includes(key))
+    .map((key) => ({ path: [key], message: `${key} goes in the body, and not in the query.` }));
+  const ofQuery = [...misplaced, ...slipsIn(asked, inQuery, isNear)];
+  if (ofQuery.length > 0) throw invalid(ofQuery, "query");
+  // A stored document comes back with keys such as agent_id, which is no slip for agent.
+  const ofBody = slipsIn(Object.keys(Object(sent)), inBody, keepsUnknownKeys ? isSlipFor : isNear);
+  if (ofBody.length > 0) throw invalid(ofBody);
 }
 
 /** A parsed value, with the keys that its schema does not know put back. */

@@ -4,11 +4,11 @@ import { isObject } from "#core/data/json";
 import type { Access, Context } from "#service/context";
 import { type Expected, Tagged } from "#service/documents/etags";
 import { fitsResponse } from "#service/limits";
+import type { Idempotency } from "#service/make-once";
 import { tooLarge } from "#service/refusal";
-import type { Idempotency } from "#service/runs/start-once";
 import { idempotencyOf } from "./idempotency";
 import { expectedBy } from "./preconditions";
-import { parseOrRefuse, readJson, readQuery, withUnknownKeys } from "./read-request";
+import { parseOrRefuse, readJson, readQuery, refuseSlips, withUnknownKeys } from "./read-request";
 
 type Method = "GET" | "POST" | "PUT" | "PATCH" | "DELETE";
 
@@ -100,6 +100,7 @@ export function route<
       const sent = body && (await readJson(http.req));
       const whole = declaration.accept ? declaration.accept(sent) : sent;
       const parsed = body && parseOrRefuse(body, whole);
+      if (method !== "GET") refuseSlips(http.req, whole, { ...declaration, query });
       const call = {
         context,
         http,

@@ -70,7 +70,7 @@ export async function makeOnce<Prepared, Made>(
   /** The claim's maker may be slow, or dead. Both write the same thing, so it does no harm to do its work. */
   async function repeat(claim: Claim): Promise<Made> {
     if (claim.fingerprint !== fingerprint) {
-      const message = `This Idempotency-Key or webhook-id started ${claim.run} with a different request. Use a new one.`;
+      const message = `This Idempotency-Key or webhook-id was used for ${claim.run}, with a different request. Use a new one.`;
       throw invalid([{ path: ["Idempotency-Key"], message }], "header");
     }
     const [prepared] = await loadDocuments<Prepared>(services, [claim.request]);

@@ -85,6 +85,7 @@ export const invocationRoutes = [
     {
       summary: "Start a run of the same tests under the same options",
       creates: true,
+      body: z.strictObject({}),
       response: runSummarySchema,
     },
     async ({ context, params, idempotency }) => {

@@ -1,4 +1,3 @@
-import * as z from "zod";
 import { runOptionsSchema } from "#core/runs/options";
 import { prepareStoredRejudging } from "#service/planning/earlier-run";
 import { calibrationRequestSchema, prepareServerCalibration } from "#service/planning/stored-calibration";
@@ -29,11 +28,11 @@ export const judgingRoutes = [
       summary:
         "Start a run that grades this one's conversations again, with today's checks and no call to the agent",
       creates: true,
-      body: z.object({ judge_model: runOptionsSchema.shape.judge_model }),
+      body: runOptionsSchema.pick({ judge_model: true }).strict(),
       response: runSummarySchema,
     },
     async ({ context, params, body, idempotency }) => {
-      const prepare = () => prepareStoredRejudging(context, params.id, body.judge_model ?? undefined);
+      const prepare = () => prepareStoredRejudging(context, params.id, body.judge_model);
       return viewStartedRun(await startOnce(context, idempotency, prepare));
     },
   ),

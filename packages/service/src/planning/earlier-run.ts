@@ -1,8 +1,10 @@
+import { PRODUCTION } from "#core/agents/resolve-agent";
 import { groupBy } from "#core/data/group-by";
 import type { StoredOptions } from "#core/runs/options";
 import type { Plan, PlannedTest } from "#core/runs/plan";
 import { planRejudging } from "#core/runs/rejudge";
 import { parseTrialId } from "#core/runs/trial-id";
+import { counted } from "#core/text/wording";
 import { loadPlan } from "#pipeline/plans-and-reports";
 import type { Store } from "#pipeline/ports";
 import type { Run } from "#pipeline/runs";
@@ -23,7 +25,7 @@ import { readTests } from "./read-tests";
 import { serverJudge } from "./stored-agent";
 import type { StoredRunRequest } from "./stored-run";
 import { prepareRun } from "./stored-run";
-import { currentTests } from "./stored-tests";
+import { currentTests, wasMissing } from "./stored-tests";
 
 const choices = ["agent_config_override", "agent_override", "branch_id", "version_id"] as const;
 
@@ -97,12 +99,19 @@ export async function prepareAgain(context: Context, runId: string, id: string):
       origin: { labels },
     };
     const entries = await library(services).catalog.read();
-    const left = plan.tests.filter((test) => entries.has(test.id));
+    // One that was missing already still errors, or nothing but running again would have made the run pass.
+    const left = plan.tests.filter((test) => entries.has(test.id) || wasMissing(test));
     if (left.length === 0)
       throw invalidField("id", `None of the tests of ${runId} is in the library any more.`);
     const again = await asTheyAre(context, request, left, id);
     const { title, folder } = invocation;
-    return { ...again, origin: { labels, invocation: { ...again.origin.invocation, title, folder } } };
+    const deleted = plan.tests.length - left.length;
+    const notes = deleted > 0 ? [`Left out, as deleted since ${runId}: ${counted(deleted, "test")}.`] : [];
+    return {
+      ...again,
+      plan: { ...again.plan, notes: [...again.plan.notes, ...notes] },
+      origin: { labels, invocation: { ...again.origin.invocation, title, folder } },
+    };
   }
   const baseline = options.baseline === "latest" ? undefined : plan.baseline;
   const tests = plan.tests.map(({ follow_up, ...planned }) => planned);
@@ -139,9 +148,11 @@ export async function prepareResubmission(
 
   const { agent_id } = body;
   const { is_draft, branch_id } = parent.origin.invocation ?? {};
-  const choice = choices.find((one) => body[one]);
+  const staysOnBranch =
+    agent_id === parent.agent.id && !body.version_id && (body.branch_id ?? branch_id) === branch_id;
+  const choice = choices.find((one) => body[one] && !(staysOnBranch && one === "branch_id"));
   // ElevenLabs' clients always name the agent. That must not move a preview's trials to the stored URL, or a branch's to main.
-  const asksForSame = agent_id === parent.agent.id && !choice;
+  const asksForSame = staysOnBranch && !choice;
   const isAsItWas =
     agent_id === undefined ||
     (agent_id === parent.agent.id && !stored.has(agent_id)) ||
@@ -154,7 +165,7 @@ export async function prepareResubmission(
     judge_model,
     simulator_model,
     allow_real_tools,
-    ...(asksForSame && { branch_id }),
+    ...(staysOnBranch && { branch_id }),
   };
   const base = isAsItWas
     ? { ...parent, plan: asItWas(context, { ...plan, environment, tests: frozen }) }
@@ -189,6 +200,11 @@ export async function prepareRejudging(
   today: Plan,
 ): Promise<Omit<Prepared, "origin">> {
   const [report, earlier] = await Promise.all([finishedReport(store, run), loadPlan(store.blobs, run.id)]);
+  const ranIn = earlier.environment ?? PRODUCTION;
+  if (today.environment && today.environment !== ranIn)
+    throw new Refusal(
+      `${run.id} is a run in "${ranIn}", so grading it says nothing of "${today.environment}".`,
+    );
   const plan = planRejudging(earlier, report, today);
   if (plan.tests.length > 0)
     return {
@@ -205,7 +221,7 @@ export async function prepareRejudging(
 export async function prepareStoredRejudging(
   context: Context,
   runId: string,
-  model?: string,
+  model?: string | null,
 ): Promise<Prepared> {
   const run = await findRun(context.services, runId);
   const earlier = await loadPlan(context.services.blobs, runId);

@@ -19,7 +19,18 @@ export interface ReadSettings {
   positionOf(path: Path): Position;
 }
 
-const mergedByName = ["dynamic_variables", "headers"];
+/** An override's value for a field of the agent. Variables and headers merge by name. */
+function laidOver(field: string | undefined, below: unknown, value: unknown): unknown {
+  const merges = field === "dynamic_variables" || field === "headers";
+  return merges && isObject(below) && isObject(value) ? { ...below, ...value } : value;
+}
+
+/** One override that does what these two do in turn. */
+export function joinOverrides(first?: JsonObject | null, second?: JsonObject | null) {
+  if (!first || !second) return first ?? second;
+  const laid = Object.entries(second).map(([field, value]) => [field, laidOver(field, first[field], value)]);
+  return { ...first, ...Object.fromEntries(laid) };
+}
 
 /** The fields of an override that the agent has, and that fit. */
 function soundOverrides(agent: unknown, override: JsonObject, { nameOf }: Policy, problems: Problems) {
@@ -39,10 +50,8 @@ function soundOverrides(agent: unknown, override: JsonObject, { nameOf }: Policy
 function withOptions(original: Written, options: RunOptions, policy: Policy, problems: Problems): Written {
   let settings = original;
   function set(path: string[], option: string, value: unknown): void {
-    const below = partAt(settings, ...path).value;
-    const merges = mergedByName.includes(path.at(-1) ?? "") && isObject(below) && isObject(value);
-    const written = writtenAt({ file: policy.nameOf(option) }, merges ? { ...below, ...value } : value);
-    settings = graft(settings, path, written);
+    const laid = laidOver(path.at(-1), partAt(settings, ...path).value, value);
+    settings = graft(settings, path, writtenAt({ file: policy.nameOf(option) }, laid));
   }
 
   const agent = partAt(original, "agent").value;

@@ -1,6 +1,7 @@
 import { isObject } from "#core/data/json";
 import type { RunOptions } from "#core/runs/options";
 import { suggest } from "#core/text/suggest";
+import { searchFor } from "../paging";
 import { Refusal } from "../refusal";
 import type { SourceTest } from "./source";
 
@@ -20,25 +21,26 @@ function tagsOf({ written }: SourceTest): string[] {
   return isObject(written.value) ? [written.value.tags ?? []].flat().map(String) : [];
 }
 
-const folded = (text: string) => text.normalize().toLowerCase();
-
 export function selectTests(
   sourceTests: SourceTest[],
   options: Pick<RunOptions, "filter" | "tag">,
 ): SourceTest[] {
   const [filter, tag] = [options.filter ?? [], options.tag ?? []];
   if (filter.length + tag.length === 0) return sourceTests;
-  const holds = (sourceTest: SourceTest, text: string) => folded(titleOf(sourceTest)).includes(folded(text));
+  const holds = (sourceTest: SourceTest, text: string) => searchFor(text)(titleOf(sourceTest));
   const tags = new Set(sourceTests.flatMap(tagsOf));
   const unmatched = [
     ...filter
       .filter((text) => !sourceTests.some((sourceTest) => holds(sourceTest, text)))
-      .map((text) => `No test's name holds "${text}".${suggest(text, sourceTests.map(nameOf))}`),
+      .map((text) => ({
+        path: ["filter"],
+        message: `No test's name holds "${text}".${suggest(text, sourceTests.map(nameOf))}`,
+      })),
     ...tag
       .filter((name) => !tags.has(name))
-      .map((name) => `No test has the tag "${name}".${suggest(name, tags)}`),
+      .map((name) => ({ path: ["tag"], message: `No test has the tag "${name}".${suggest(name, tags)}` })),
   ];
-  if (unmatched.length > 0) throw new Refusal(unmatched.map((message) => ({ message })));
+  if (unmatched.length > 0) throw new Refusal(unmatched);
   const selected = sourceTests
     .filter((sourceTest) => filter.length === 0 || filter.some((text) => holds(sourceTest, text)))
     .filter((sourceTest) => tag.length === 0 || tagsOf(sourceTest).some((name) => tag.includes(name)));

@@ -106,7 +106,7 @@ export async function readStoredAgent(
 /** The judge that is named, or else the server's, or else the one that `earlier` had. */
 export function serverJudge(
   { settings }: Context,
-  model: string | undefined,
+  model: string | null | undefined,
   earlier?: Setup,
 ): ModelSettings | undefined {
   if (model) return { ...settings.judge, model };

@@ -9,10 +9,8 @@ import { idSchema } from "../schemas/shared";
 import { serverJudge } from "./stored-agent";
 import { prepareRun } from "./stored-run";
 
-const judgeModel = z.string().min(1).max(200).optional().describe("By default, the server's judge");
-
-export const calibrationRequestSchema = z.object({
-  judge_model: judgeModel,
+export const calibrationRequestSchema = z.strictObject({
+  judge_model: runTestsSchema.shape.judge_model.describe("By default, the server's judge"),
   examples: runTestsSchema
     .pick({ tests: true })
     .extend({ agent_id: idSchema })

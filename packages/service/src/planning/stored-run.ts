@@ -1,5 +1,6 @@
 import { environmentsOf, PRODUCTION, resolveAgent } from "#core/agents/resolve-agent";
 import type { Plan } from "#core/runs/plan";
+import { withOverride } from "#formats/elevenlabs/document";
 import { newId } from "#pipeline/ids";
 import type { Origin } from "#pipeline/runs";
 import type { Context } from "../context";
@@ -10,6 +11,7 @@ import type { AgentChoice, RunTestsBody, SideBySideBody } from "../schemas/runs"
 import { SecretKeeper } from "../secrets/secret-keeper";
 import { withBaseline } from "./baseline";
 import { asVariant, planRun, reviewSource } from "./plan-run";
+import { joinOverrides } from "./read-settings";
 import type { SourceTest } from "./source";
 import { readStoredAgent, serverPolicy } from "./stored-agent";
 import { gatherTests } from "./stored-tests";
@@ -58,6 +60,19 @@ export async function prepareRun(context: Context, request: StoredRunRequest, id
   return prepared;
 }
 
+/** What the variants share holds for each, apart from the very fields that it sets. */
+function variantOver(shared: AgentChoice, own: AgentChoice): AgentChoice {
+  const { branch_id, version_id } = own.branch_id || own.version_id ? own : shared;
+  const [below, above] = [shared.agent_config_override, own.agent_config_override];
+  return {
+    branch_id,
+    version_id,
+    environment: own.environment ?? shared.environment,
+    agent_config_override: below && above ? withOverride(below, above) : (above ?? below),
+    agent_override: joinOverrides(shared.agent_override, own.agent_override),
+  };
+}
+
 /** A way to prepare each variant's run. One that cannot run refuses them all, before any has started. */
 export async function prepareVariants(
   context: Context,
@@ -65,7 +80,13 @@ export async function prepareVariants(
   { variants, origin, ...shared }: SideBySideBody,
 ) {
   const preparers = variants.map((variant) => async (id: string) => {
-    const request = { ...shared, ...variant, agent_id, origin: { labels: origin ?? undefined } };
+    const request = {
+      ...shared,
+      ...variantOver(shared, variant),
+      name: variant.name,
+      agent_id,
+      origin: { labels: origin ?? undefined },
+    };
     const prepared = await prepareRun(context, request, id);
     return { ...prepared, plan: asVariant(prepared.plan, variants.length) };
   });

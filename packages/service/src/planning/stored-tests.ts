@@ -32,7 +32,7 @@ function expand(entries: Entries, wanted: Wanted[]): Map<LibraryEntry, Wanted> {
 
 /**
  * The stored tests that these tests and folders come to. An id that is not known is refused, unless the list is
- * an agent's own: there it errors alone, so that a deleted test does not stop a pipeline's other tests.
+ * an agent's or a hook's: there it errors alone, so that a deleted test does not stop a pipeline's other tests.
  */
 export async function gatherTests({ services, settings }: Context, wanted: Wanted[], isAttached = false) {
   let chosen = new Map<LibraryEntry, Wanted>();
@@ -59,11 +59,14 @@ export async function gatherTests({ services, settings }: Context, wanted: Wante
     });
   });
   const dangling = [...new Set(missing)].map((id) => {
-    const problem = `The agent lists the test "${id}", which does not exist. Take it off the agent.`;
+    const problem = `The test "${id}" does not exist. Take it off the agent or the hook that lists it.`;
     return sourceTest({ id, folder: [], test: { name: id }, problem });
   });
   return { tests: [...tests, ...dangling], folder: commonFolder(entries, wanted) };
 }
+
+/** Whether this stands in a plan for a test that was listed and did not exist. */
+export const wasMissing = ({ id, test, problem }: PlannedTest) => problem !== undefined && test.name === id;
 
 /** A plan's tests as they are stored now. One that is not stored, or no longer, stays as it was. */
 export async function currentTests(context: Context, planned: PlannedTest[]): Promise<SourceTest[]> {

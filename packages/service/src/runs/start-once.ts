@@ -4,8 +4,6 @@ import { createRun, type RunRequest } from "#pipeline/start-run";
 import type { Context } from "../context";
 import { type Idempotency, makeOnce } from "../make-once";
 
-export type { Idempotency };
-
 /** A run as it is about to be written. */
 export type Prepared = Omit<RunRequest, "id" | "owner">;
 type Prepare = (id: string) => Promise<Prepared>;

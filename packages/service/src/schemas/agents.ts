@@ -18,7 +18,7 @@ const promptSchema = z.looseObject({
 });
 
 /** The fields that storing needs. The rest is checked when the agent is run. */
-export const agentConfigSchema = z.object({
+const agentConfigSchema = z.object({
   conversation_config: z
     .looseObject({ agent: z.looseObject({ prompt: promptSchema.nullish() }).nullish() })
     .nullish(),

@@ -6,7 +6,7 @@ import { runOptionsSchema } from "#core/runs/options";
 import { testSchema, testTypeSchema } from "#core/tests/schema";
 import { deploySchema } from "../notify/deploy";
 import { pageFields } from "../paging";
-import { agentConfigSchema, testEntrySchema } from "./agents";
+import { agentBodySchema, testEntrySchema } from "./agents";
 import { idSchema } from "./shared";
 
 export const purposeSchema = z.enum(["variant", "rejudge", "calibration", "resubmission"]);
@@ -19,10 +19,10 @@ export const originSchema = z
   .describe("Kept with the run, such as commit and deploy_url");
 
 /** Which agent runs, and what is laid over it for this run alone. */
-export const agentChoiceSchema = z.object({
+export const agentChoiceSchema = z.strictObject({
   branch_id: idSchema.nullish(),
   version_id: idSchema.nullish(),
-  agent_config_override: agentConfigSchema.omit({ agent: true }).nullish(),
+  agent_config_override: agentBodySchema.omit({ agent: true }).strict().nullish(),
   ...runOptionsSchema.pick({ agent_override: true, environment: true }).shape,
 });
 export type AgentChoice = z.infer<typeof agentChoiceSchema>;
@@ -32,7 +32,11 @@ export const runTestsSchema = z.strictObject({
   ...agentChoiceSchema.shape,
   ...runOptionsSchema.shape,
   tests: z
-    .array(testEntrySchema.extend({ root_folder_id: idSchema.nullish(), root_folder_name: runNameSchema }))
+    .array(
+      testEntrySchema
+        .extend({ root_folder_id: idSchema.nullish(), root_folder_name: runNameSchema })
+        .strict(),
+    )
     .min(1)
     .max(5000)
     .optional()
@@ -44,13 +48,13 @@ export type RunTestsBody = z.infer<typeof runTestsSchema>;
 
 export const sideBySideSchema = runTestsSchema.omit({ name: true, baseline: true, gate: true }).extend({
   variants: z
-    .array(agentChoiceSchema.extend({ name: z.string().min(1).max(200) }).strict())
+    .array(agentChoiceSchema.extend({ name: z.string().min(1).max(200) }))
     .min(2)
     .max(8),
 });
 export type SideBySideBody = z.infer<typeof sideBySideSchema>;
 
-export const resubmitSchema = agentChoiceSchema.strict().extend({
+export const resubmitSchema = agentChoiceSchema.extend({
   test_run_ids: z.array(idSchema).min(1).max(5000).optional(),
   statuses: z.array(trialStatusSchema).min(1).optional().describe("Chooses trials in place of test_run_ids"),
   agent_id: z.string().min(1).optional().describe("Without it, the agent and tests are those of the run"),
