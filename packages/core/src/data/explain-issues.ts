@@ -30,6 +30,7 @@ export function explainIssues(schema: Schema, value: unknown, path: Path = []): 
 }
 
 export function explainUnknownKey(key: string, known: string[]): string {
+  if (known.length === 0) return `Unknown key "${key}". No key is taken here.`;
   return `Unknown key "${key}".${suggest(key, known) || ` The keys here are ${listed(known, "and")}.`}`;
 }
 
