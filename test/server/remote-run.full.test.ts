@@ -139,6 +139,10 @@ it("names a missing, wrong or read-only key, and a server that is not there, wit
   );
   expect(await space.rehearse(remotely, { REHEARSE_API_KEY: "wrong" })).toMatchObject(refused("no such key"));
   expect(await space.rehearse(remotely, { REHEARSE_API_KEY: key })).toMatchObject(refused("read-only"));
+  const other = await listener(() => ({ body: { ok: true } }));
+  expect(await space.rehearse(["runs", "--server", other.url])).toMatchObject(
+    refused("does not answer as a Rehearse"),
+  );
   expect(await space.rehearse(["run", "--server", page.url])).toMatchObject(
     refused("does not answer as a Rehearse"),
   );

@@ -6,7 +6,7 @@ import { MAX_BODY_BYTES } from "#service/limits";
 import { Refusal, refusal } from "#service/refusal";
 import { requireKey } from "./access/require-key";
 import { serveDashboard } from "./dashboard";
-import { bodyOfRefusal, errorBody, statusOfRefusal } from "./error-response";
+import { bodyOfRefusal, errorBody, SERVER_HEADER, statusOfRefusal } from "./error-response";
 import { routes } from "./route-table";
 
 const limitBody = bodyLimit({
@@ -33,6 +33,7 @@ export function createApp(context: Context): Hono {
     app.on(method, pattern, async (http) => {
       const response = await respond(context, http);
       if (deletes) await context.services.embedded?.erase();
+      response.headers.set(SERVER_HEADER, "1");
       return response;
     });
   }

@@ -50,3 +50,6 @@ export function bodyOfRefusal({ kind, code, message, problems, dependents }: Ref
   }));
   return { detail };
 }
+
+/** On every answer that succeeds, so that a client aimed at some other service can tell. */
+export const SERVER_HEADER = "x-rehearse";

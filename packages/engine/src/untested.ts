@@ -131,7 +131,7 @@ function incompleteReply(trial: LiveTrial): Fault | undefined {
 
 /** What a program puts where its words should be. An agent may also mean it, so a check can ask for it. */
 const faultText =
-  /^(None|\{\}|\[\]|Internal Server Error|Workflow was started)$|^Agent stopped due to |^\[ERROR\]|^[\w.]{0,60}(Error|Exception)( code)?: /;
+  /^(None|\{\{[\w. ]*\}\}|\{\}|\[\]|Internal Server Error|Workflow was started)$|^Agent stopped due to |^\[ERROR\]|^[\w.]{0,60}(Error|Exception)( code)?: /;
 
 function faultAsText(trial: LiveTrial): Fault | undefined {
   const turn = answersIn(trial).find(({ text, calls }) => !calls && faultText.test(text.trim()));

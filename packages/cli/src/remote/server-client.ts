@@ -2,7 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { gunzipSync } from "node:zlib";
 import { request as send } from "undici";
 import { type Answer, type AnyParts, type Arguments, type Line, targetOf } from "#api/contract";
-import { type ErrorBody, errorSchema } from "#api/error-response";
+import { type ErrorBody, errorSchema, SERVER_HEADER } from "#api/error-response";
 import { parseJson } from "#core/data/json";
 import { MASK } from "#core/secrets/reference";
 import { oneLine } from "#core/text/wording";
@@ -120,7 +120,7 @@ export class ServerClient {
       });
       const bytes = Buffer.from(await response.body.arrayBuffer());
       const text = String(response.headers["content-encoding"] === "gzip" ? gunzipSync(bytes) : bytes);
-      return this.#read(response.statusCode, parseJson(text));
+      return this.#read(response.statusCode, parseJson(text), SERVER_HEADER in response.headers);
     } catch (error) {
       if (error instanceof Refusal || !(error instanceof Error)) throw error;
       const { kind, message, remedy } = failureToConnect(error);
@@ -130,11 +130,14 @@ export class ServerClient {
     }
   }
 
-  #read(status: number, json: unknown): Outcome {
+  #read(status: number, json: unknown, isOurs: boolean): Outcome {
     if (status >= 500 || status === 408 || status === 429) return { outage: `HTTP ${status}` };
-    if (status === 204 || (status < 300 && json !== undefined)) return { answer: json };
+    if (isOurs && (status === 204 || (status < 300 && json !== undefined))) return { answer: json };
     const detail = errorSchema.safeParse(json).data?.detail;
-    if (!detail) throw new Refusal(`${this.url} does not answer as a Rehearse server does (HTTP ${status}).`);
+    if (!detail)
+      throw new Refusal(
+        `${this.url} does not answer as a Rehearse server does (HTTP ${status}), or is an older one.`,
+      );
     throw refusalOf(status, detail);
   }
 }

@@ -137,6 +137,7 @@ it.each<Shape>([
     'Traceback (most recent call last):\n  File "a.py"',
     '{"error":{"code":429}}',
     "None",
+    "{{response}}",
     "<coroutine object run at 0x7f>",
   ].map((message): Shape => [`the text ${JSON.stringify(message)}`, { message }]),
   ["a bare stream that ends in an error", stream("Hello", "Error: upstream timed out")],
