@@ -109,7 +109,8 @@ it("starts one run and sees it through when answers are lost and the server is a
   const proxy = await startStandInServer(async ({ method, path, headers, text }) => {
     const own = { "xi-api-key": server.key, "idempotency-key": String(headers["idempotency-key"]) };
     const response = await server.request(`${method} ${path}`, text || undefined, own);
-    const reply = { status: response.status, body: await response.text() };
+    const passedOn = Object.fromEntries([...response.headers].filter(([name]) => name.startsWith("x-")));
+    const reply = { status: response.status, headers: passedOn, body: await response.text() };
     return [{ drop: true }, reply, { status: 502 }, { drop: true }][count++] ?? reply;
   });
   onTestFinished(proxy.close);
