@@ -39,7 +39,10 @@ export function planFollowUps(plan: Plan): Plan {
     return { passed: before.passed, failed: before.failed };
   });
   const rules = followUpRules(samples, ALPHA);
-  return { ...plan, tests: plan.tests.map((test, index) => ({ ...test, follow_up: rules[index] })) };
+  const tests = plan.tests.map((test, index) =>
+    test.follow_up === rules[index] ? test : { ...test, follow_up: rules[index] },
+  );
+  return { ...plan, tests };
 }
 
 /** The tests that were followed up and still mostly fail are weighed together, which may confirm the fall of them all. */

@@ -26,9 +26,12 @@ export function extractFromRun<Holder extends { id: string; test: Test }, Own ex
     tests.map(({ test }) => test),
   ),
 ): RunDocuments<Holder, Own> {
-  const take = <Document>(document: Document, root: Path) =>
-    extractSecrets(document, (path, ...rest) => keep([...root, ...path], ...rest), { secretVariables })
-      .document;
+  function take<Document>(written: Document, root: Path): Document {
+    const keepAt: Keep = (path, ...rest) => keep([...root, ...path], ...rest);
+    const { document } = extractSecrets(written, keepAt, { secretVariables });
+    // Most tests hold no credential, and a copy of each would double what a plan takes in memory.
+    return JSON.stringify(document) === JSON.stringify(written) ? written : document;
+  }
   const taken = roles.flatMap((role) => (setup[role] ? [[role, take(setup[role], [role])]] : []));
   return {
     setup: { ...setup, ...Object.fromEntries(taken) },

@@ -1,4 +1,5 @@
 import { type ResolvedAgent, resolveAgent } from "../../agents/resolve-agent";
+import type { Agent } from "../../agents/schema";
 import { patternFault } from "../../checks/match/pattern";
 import type { Problem } from "../../data/problem";
 import type { Setup } from "../../runs/plan";
@@ -68,14 +69,12 @@ function agentProblems(resolved: ResolvedAgent): Problem[] {
 export function findSetupProblems(setup: Setup, tests: Test[]): Problem[] {
   const unknown = setup.environment && unknownEnvironment(setup.agent, setup.environment);
   if (unknown) return [{ path: ["environment"], message: unknown }];
-  const readings = tests.map((test) => readTest(test, setup));
-  const resolvedAgents =
-    readings.length > 0
-      ? readings.map(({ setting }) => setting)
-      : [resolveAgent(setup.agent, setup.environment)];
-  const oneForEachAgent = new Map(resolvedAgents.map((resolved) => [resolved.agent, resolved]));
-  return distinct([
-    ...[...oneForEachAgent.values()].flatMap(agentProblems),
-    ...readings.flatMap(({ findings }) => findings.setup),
-  ]);
+  const agents = new Map<Agent, ResolvedAgent>();
+  const found = tests.flatMap((test) => {
+    const { setting, findings } = readTest(test, setup);
+    agents.set(setting.agent, setting);
+    return findings.setup;
+  });
+  const used = agents.size > 0 ? [...agents.values()] : [resolveAgent(setup.agent, setup.environment)];
+  return distinct([...used.flatMap(agentProblems), ...found]);
 }

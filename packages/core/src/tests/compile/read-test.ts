@@ -42,7 +42,8 @@ function refuseUnknownTimeZone(reader: Reader): void {
   }
 }
 
-function read(test: Test, setup: Setup): Reading {
+/** Nothing keeps the result, which is quick to make and several times the size of its test. */
+export function readTest(test: Test, setup: Setup): Reading {
   const simulates = typeOfTest(test) === "simulation";
   const environmentField =
     simulates && test.simulation_environment ? "simulation_environment" : "environment";
@@ -78,17 +79,4 @@ function read(test: Test, setup: Setup): Reading {
     ...readToolRules(test, reader),
     checks: readChecks(test, reader),
   };
-}
-
-const readings = new WeakMap<Test, { setup: Setup; reading: Reading }>();
-
-const setupFields = ["agent", "judge", "simulator", "environment", "allow_real_tools"] as const;
-
-/** Remembers its last reading of each test, so neither a test nor an agent may be changed in place. */
-export function readTest(test: Test, setup: Setup): Reading {
-  const known = readings.get(test);
-  if (known && setupFields.every((field) => known.setup[field] === setup[field])) return known.reading;
-  const reading = read(test, setup);
-  readings.set(test, { setup: { ...setup }, reading });
-  return reading;
 }
