@@ -1,33 +1,30 @@
 import {
-  type Alias,
-  type Document,
-  isAlias,
-  isCollection,
-  isMap,
-  isNode,
-  isPair,
-  isScalar,
-  isSeq,
-  LineCounter,
-  type Node,
-  parseDocument,
-  Scalar,
-  type ScalarTag,
-  type Tags,
-  type YAMLError,
-  type YAMLMap,
-  YAMLSeq,
-} from "yaml";
-import { MAX_NESTING } from "#core/data/json";
+  boolCoreTag,
+  COLLECTION_STYLE,
+  constructFromEvents,
+  defineScalarTag,
+  EVENT_ID,
+  type Event,
+  FAILSAFE_SCHEMA,
+  getScalarValue,
+  NOT_RESOLVED,
+  nullCoreTag,
+  parseEvents,
+  SCALAR_STYLE,
+  type ScalarEvent,
+  timestampTag,
+  YAMLException,
+} from "js-yaml";
+import { isObject, MAX_NESTING } from "#core/data/json";
 import { clip } from "#core/text/wording";
 import type { Path, Written } from "#service/planning/written";
-import { describeError, Refusal } from "#service/refusal";
+import { Refusal } from "#service/refusal";
 import { keepHeapLean } from "../lean-heap";
 
 /** The most text that aliases may stand for, in characters. */
 const MAX_ALIASED_TEXT = 50_000_000;
 
-/** Parsing takes many times as much memory as its text. */
+/** So much text makes for large work. */
 const LARGE_TEXT = 300_000;
 
 export const TOO_DEEP = `Values are nested more than ${MAX_NESTING} deep.`;
@@ -51,7 +48,7 @@ const beforeSign = endsIn("press|dial|enter|hit|the|a|your|my|then|followed by")
  * Whether what YAML takes for a comment may go on with the value, as in `order #12345` or `press # to go on`.
  * A comment is set off by a space after the sign or several before it, or follows a value that reads as whole.
  */
-function continuesValue({ value }: Scalar, rest: string): boolean {
+function continuesValue(value: unknown, rest: string): boolean {
   if (value === null) return /^ *#[^\s#]/.test(rest);
   if (typeof value !== "string") return false;
   if (rest.startsWith("  ")) return numbered.test(value) && /^ +#[\w-]*\d/.test(rest);
@@ -63,188 +60,234 @@ function continuesValue({ value }: Scalar, rest: string): boolean {
 }
 
 /** Only plain decimals are numbers. Phone numbers, codes and long ids stay as they were typed. */
-const plainDecimal: ScalarTag = {
-  tag: "tag:yaml.org,2002:float",
-  default: true,
-  test: /^-?(?:(?:0|[1-9]\d*)(?:\.\d+)?|\.\d+)$/,
-  resolve: (source) => (Math.abs(Number(source)) <= Number.MAX_SAFE_INTEGER ? Number(source) : source),
-};
+const plainDecimal = defineScalarTag("tag:yaml.org,2002:float", {
+  implicit: true,
+  identify: () => false,
+  resolve(source) {
+    if (!/^-?(?:(?:0|[1-9]\d*)(?:\.\d+)?|\.\d+)$/.test(source)) return NOT_RESOLVED;
+    return Math.abs(Number(source)) <= Number.MAX_SAFE_INTEGER ? Number(source) : source;
+  },
+});
 
-function withPlainDecimals(tags: Tags): Tags {
-  return [...tags.filter((tag) => typeof tag === "string" || !/:(int|float)$/.test(tag.tag)), plainDecimal];
+const schema = FAILSAFE_SCHEMA.withTags(nullCoreTag, boolCoreTag, plainDecimal, {
+  ...timestampTag,
+  implicit: false,
+});
+
+interface Node {
+  value: unknown;
+  /** The line of its key, or else of its start. */
+  line: number;
+  /** A scalar's characters. */
+  spelling?: string;
+  parts?: Map<string, Node>;
 }
 
 export function parseYaml(text: string, file: string): Written {
   if (text.length > LARGE_TEXT) keepHeapLean();
-  const lines = new LineCounter();
-  const placeAt = (offset = 0) => ({ file, line: Math.max(1, lines.linePos(offset).line) });
-  const document = parseDocument(text, {
-    schema: "core",
-    customTags: withPlainDecimals,
-    merge: true,
-    // The library compares each key with every earlier one. `prepare` uses a set.
-    uniqueKeys: false,
-    prettyErrors: false,
-    lineCounter: lines,
-    logLevel: "error",
-  });
-  // An unknown tag is only a warning to the library, which would drop the first word of `!important notice`.
-  const unknownTags = document.warnings.filter((warning) => warning.code === "TAG_RESOLVE_FAILED");
-  const [error] = [...document.errors, ...unknownTags];
-  if (error) throw new Refusal(explainSyntax(error, text), placeAt(error.pos[0]));
-  const refuse: Refuse = (message, node) => new Refusal(message, node ? placeAt(node.range?.[0]) : { file });
-  const targets = prepare(document, text, refuse);
-  const follow = (path: Path) => followPath(document.contents, path, targets);
+  // The nodes take several times the memory of the value, so they are read again if a line or a spelling is wanted.
+  let root: Node | undefined;
+  function follow(path: Path) {
+    root ??= readYaml(text, file, true);
+    let node: Node | undefined = root;
+    let { line } = root;
+    for (const key of path) {
+      node = node?.parts?.get(String(key));
+      line = node?.line ?? line;
+    }
+    return { line, spelling: node?.spelling };
+  }
   return {
-    value: toValue(document.contents, document, refuse),
-    positionOf: (path) => placeAt(follow(path).offset),
-    spellingAt(path) {
-      const { node } = follow(path);
-      if (node === null) return "";
-      return isScalar(node) ? node.source : undefined;
-    },
+    value: readYaml(text, file, false).value,
+    positionOf: (path) => ({ file, line: follow(path).line }),
+    spellingAt: (path) => follow(path).spelling,
   };
 }
 
-type Refuse = (message: string, node?: Node) => Refusal;
-
-function toValue(node: Node | null, document: Document, refuse: Refuse): unknown {
+function readYaml(text: string, file: string, keepsParts: boolean): Node {
   try {
-    return node?.toJS(document) ?? null;
+    return compose(parseLeniently(text), file, keepsParts);
   } catch (error) {
-    throw refuse(`This is not valid YAML: ${describeError(error)}.`);
+    if (error instanceof RangeError) throw new Refusal(TOO_DEEP, { file });
+    if (!(error instanceof YAMLException && error.mark)) throw error;
+    const { buffer, position, line } = error.mark;
+    // A key that lacks its colon and space is noticed only on the next line.
+    const isEarlier = /:\u00a0/.test(buffer.split("\n", line).at(-1) ?? "");
+    throw new Refusal(explainSyntax(error.reason, buffer, position), {
+      file,
+      line: isEarlier ? line : line + 1,
+    });
   }
 }
 
-function explainSyntax(error: YAMLError, text: string): string {
-  if (error.code === "MULTIPLE_DOCS") return "A file holds one YAML document. Write several tests as a list.";
-  if (error.code === "RESOURCE_EXHAUSTION") return TOO_DEEP;
+function explainSyntax(reason: string, text: string, at: number): string {
   if (text.trimStart().startsWith("```")) return "Remove the ``` lines around the YAML.";
-  const start = error.pos[0];
-  const nearby = text.slice(Math.max(0, start - 200), start + 200);
+  const nearby = text.slice(Math.max(0, at - 200), at + 200);
   if (/^\t/m.test(nearby)) return "YAML is indented with spaces, and there is a tab here.";
   if (/(:|^ *-?)\u00a0/m.test(nearby)) return "There is a no-break space here, where YAML needs a plain one.";
   if (/[:-] +\{\{/.test(nearby)) return "Text that starts with {{ needs quotes around it in YAML.";
-  const needsQuotes = ["BLOCK_AS_IMPLICIT_KEY", "TAG_RESOLVE_FAILED", "BAD_SCALAR_START"].includes(
-    error.code,
-  );
-  return `This is not valid YAML: ${error.message}.${needsQuotes ? " If it is text, put quotes around it." : ""}`;
+  if (/[:-] +("[^"\n]*|'[^'\n]*)\n\s*$/.test(text.slice(Math.max(0, at - 2000), at)))
+    return "A quote before this line is not closed, or its text goes on with too little indentation.";
+  const needsQuotes = /[:!@`%,|>]/.test(text.charAt(at));
+  const advice = needsQuotes
+    ? "If it is text, put quotes around it."
+    : "Check the quotes, brackets and indentation up to here.";
+  return `This is not valid YAML: ${reason}. ${advice}`;
 }
 
-/**
- * Reads a bare `{{name}}` as text, and puts its anchor's value in place of each alias, refusing loops and bombs. The
- * library would search all earlier aliases for each one. Returns the anchored node behind each such value.
- */
-function prepare(document: Document, text: string, refuse: Refuse) {
-  const anchors = new Map<string, { node: Node; size: number }>();
-  const targets = new Map<unknown, Node>();
-  let oddKey: Node | undefined;
-  let aliased = 0;
+/** The library would refuse control characters, and a tab within brackets, so it sees others. Values come from `text`. */
+function parse(text: string) {
+  const seen = text
+    .replace(/[^\P{Cc}\t\n\r]|[\ufffe\uffff]/gu, "_")
+    .replace(/(?<=\S) *\t[ \t]*/g, (gap) => " ".repeat(gap.length));
+  return { text, events: parseEvents(seen, { maxDepth: Infinity }) };
+}
 
-  function enter(node: unknown, holds?: "prose" | "data"): unknown {
-    if (isPair(node)) {
-      node.key = enter(node.key);
-      if (isNode(node.key) && isCollection(targets.get(node.key) ?? node.key)) oddKey ??= node.key;
-      const key = isScalar(node.key) ? String(node.key.value) : "";
-      const inner =
-        holds === "data" || dataKeys.test(key) ? "data" : proseKeys.test(key) ? "prose" : undefined;
-      node.value = enter(node.value, inner);
-      if (isScalar(node.key) && node.key.source === "<<") node.value = mergedMaps(node.value);
-    }
-    if (holds && isScalar(node) && node.type === Scalar.PLAIN) refuseCutValue(node);
-    if (isAlias(node)) return expand(node);
-    if (!isNode(node)) return node;
-    const [start = 0, end = 0] = node.range ?? [];
-    const before = aliased;
-    if (isMap(node) && text.startsWith("{{", start)) {
-      return Object.assign(new Scalar(text.slice(start, end)), { range: node.range });
-    }
-    if (isMap(node)) refuseRepeatedKeys(node);
-    if (isCollection(node)) node.items = node.items.map((item) => enter(item, holds));
-    if (node.anchor) anchors.set(node.anchor, { node, size: end - start + aliased - before });
+/** People close a bracket right under its key, as in JSON, where YAML wants it further in. So it is moved there. */
+function parseLeniently(text: string) {
+  try {
+    return parse(text);
+  } catch {
+    const moved = parse(text.replace(/^(?= *[\]}])/gm, " "));
+    const isText = new Uint8Array(moved.text.length);
+    for (const event of moved.events)
+      if (event.type === EVENT_ID.SCALAR) isText.fill(1, event.valueStart, event.valueEnd);
+    return parse(moved.text.replace(/^ (?= *[\]}])/gm, (space, at: number) => (isText[at] ? "" : space)));
+  }
+}
+
+type Holds = "prose" | "data" | undefined;
+
+/** Makes the value. It reads a bare `{{name}}` as text, and refuses loops and bombs of aliases. */
+function compose({ text, events }: ReturnType<typeof parse>, file: string, keepsParts: boolean): Node {
+  const anchors = new Map<string, { node: Node; size: number }>();
+  const refuse = (message: string, { line }: { line: number }) => new Refusal(message, { file, line });
+  let next = 1;
+  let aliased = 0;
+  let reached = 0;
+  let line = 1;
+
+  function advanceTo(offset: number): number {
+    for (; reached < offset; reached++) if (text[reached] === "\n") line++;
+    return line;
+  }
+
+  function hasMore(): boolean {
+    if (events[next]?.type !== EVENT_ID.POP) return true;
+    next++;
+    return false;
+  }
+
+  function readNode(holds?: Holds): Node {
+    const event = events[next++];
+    if (!event || !("anchorStart" in event)) return { value: null, line };
+    const anchor = text.slice(event.anchorStart, event.anchorEnd);
+    if (event.type === EVENT_ID.ALIAS) return expand(anchor, advanceTo(event.anchorEnd));
+    // The library knows which tags there are, and refuses `!important notice`.
+    const tagged = event.tagStart < 0 ? undefined : construct(event);
+    advanceTo(Math.max(event.anchorEnd, event.tagEnd, "start" in event ? event.start : 0));
+    const before = reached + aliased;
+    let node: Node;
+    if (event.type === EVENT_ID.SCALAR) node = { ...readScalar(event, holds), ...tagged };
+    else if (event.type === EVENT_ID.SEQUENCE) node = readList(holds);
+    else if (event.style === COLLECTION_STYLE.FLOW && text.startsWith("{{", reached)) node = readVariable();
+    else node = readMapping(holds);
+    if (anchor) anchors.set(anchor, { node, size: reached + aliased - before });
     return node;
   }
 
-  function refuseCutValue(node: Scalar): void {
-    const [, end = 0] = node.range ?? [];
-    const comment = /^ *#.*/.exec(text.slice(end, end + 200))?.[0];
-    const value = node.source ?? "";
-    if (!comment || !continuesValue(node, comment)) return;
+  function construct(event: Event) {
+    const end = { type: EVENT_ID.POP };
+    const alone = [...events.slice(0, 1), event, end, ...("start" in event ? [end] : [])];
+    return { value: constructFromEvents(alone, { source: text, schema })[0] };
+  }
+
+  function expand(name: string, line: number): Node {
+    const anchor = anchors.get(name);
+    if (!anchor)
+      throw refuse(`No anchor &${name} is complete before this. If it is text, put quotes around it.`, {
+        line,
+      });
+    aliased += anchor.size;
+    if (aliased > MAX_ALIASED_TEXT)
+      throw refuse("Aliases expand this file beyond the limit of 50 MB.", { line });
+    return { ...anchor.node, line };
+  }
+
+  function readScalar(event: ScalarEvent, holds: Holds): Node {
+    const spelling = getScalarValue(text, event);
+    const isPlain = event.style === SCALAR_STYLE.PLAIN;
+    if (event.valueStart < 0 && event.anchorStart < 0 && event.tagStart < 0) {
+      // A value that is left out has no offset. It stands after the next colon or dash.
+      const sign = /(?:[\s"'\]},]|#.*\n)*[:-]/y;
+      sign.lastIndex = reached;
+      if (sign.test(text)) advanceTo(sign.lastIndex);
+    }
+    const value = isPlain ? schema.resolveImplicitScalarTag(spelling).value : spelling;
+    const node = { value, line: advanceTo(event.valueStart - 1 + Number(isPlain)), spelling };
+    advanceTo(event.valueEnd);
+    const comment = holds && isPlain && /^ *#.*/.exec(text.slice(reached, reached + 200))?.[0];
+    if (!comment || !continuesValue(value, comment)) return node;
     throw refuse(
-      `YAML reads "${clip(comment, 40)}" as a comment, which leaves only "${clip(value, 40)}". Put quotes around the whole value or, if that is a comment, around what comes before it.`,
+      `YAML reads "${clip(comment, 40)}" as a comment, which leaves only "${clip(spelling, 40)}". Put quotes around the whole value or, if that is a comment, around what comes before it.`,
       node,
     );
   }
 
-  function refuseRepeatedKeys({ items }: YAMLMap): void {
-    const seen = new Set<unknown>();
-    for (const key of items.map((pair) => pair.key).filter(isScalar)) {
-      const name = String(key.value);
-      if (seen.has(name)) throw refuse(givenTwice(key.source ?? name), key);
-      seen.add(name);
+  function readVariable(): Node {
+    for (let open = 1; open > 0; ) {
+      if (!hasMore()) open--;
+      else if ("start" in (events[next++] ?? {})) open++;
+    }
+    let end = reached + 1;
+    for (let open = 1; open > 0 && end < text.length; end++)
+      open += Number(text[end] === "{") - Number(text[end] === "}");
+    const spelling = text.slice(reached, end);
+    return { value: spelling, line: advanceTo(end), spelling };
+  }
+
+  function readList(holds: Holds): Node {
+    const start = line;
+    const items: Node[] = [];
+    while (hasMore()) items.push(readNode(holds));
+    const parts = keepsParts ? new Map(items.map((item, index) => [String(index), item])) : undefined;
+    return { value: items.map((item) => item.value), line: start, parts };
+  }
+
+  function readMapping(holds: Holds): Node {
+    const start = line;
+    const parts = new Map<string, Node>();
+    const own = new Set<string>();
+    while (hasMore()) {
+      const event = events[next];
+      const key = readNode();
+      if (key.spelling === undefined)
+        throw refuse("A key must be text, and this is a list or a mapping.", key);
+      const name = String(key.value ?? "");
+      if (own.has(name)) throw refuse(givenTwice(key.spelling), key);
+      own.add(name);
+      const inner =
+        holds === "data" || dataKeys.test(name) ? "data" : proseKeys.test(name) ? "prose" : undefined;
+      const node = { ...readNode(inner), line: key.line };
+      const isPlain = event?.type === EVENT_ID.SCALAR && event.style === SCALAR_STYLE.PLAIN;
+      if (name === "<<" && isPlain) merge(node, parts);
+      else parts.set(name, node);
+    }
+    const value = Object.fromEntries(Array.from(parts, ([name, part]) => [name, part.value]));
+    return { value, line: start, parts: keepsParts ? parts : undefined };
+  }
+
+  function merge(given: Node, into: Map<string, Node>): void {
+    for (const [index, source] of [given.value].flat().entries()) {
+      if (!isObject(source)) throw refuse("This is not valid YAML: Merge sources must be maps.", given);
+      const parts = (Array.isArray(given.value) ? given.parts?.get(String(index)) : given)?.parts;
+      for (const [name, value] of Object.entries(source))
+        if (!into.has(name)) into.set(name, parts?.get(name) ?? { value, line });
     }
   }
 
-  /** The library merges nodes, and not values. */
-  function mergedMaps(given: unknown): unknown {
-    const node = targets.get(given) ?? given;
-    if (!isSeq(node)) return node;
-    const items = node.items.map((item) => targets.get(item) ?? item);
-    return Object.assign(new YAMLSeq(), { items, range: node.range });
-  }
-
-  function expand(alias: Alias): Scalar {
-    const anchor = anchors.get(alias.source);
-    if (!anchor) {
-      throw refuse(
-        `No anchor &${alias.source} is complete before this. If it is text, put quotes around it.`,
-        alias,
-      );
-    }
-    aliased += anchor.size;
-    if (aliased > MAX_ALIASED_TEXT)
-      throw refuse("Aliases expand this file beyond the limit of 50 MB.", alias);
-    const expanded = Object.assign(new Scalar(null), { range: alias.range });
-    targets.set(expanded, anchor.node);
-    return expanded;
-  }
-
-  enter(document.contents);
-  if (oddKey) throw refuse("A key must be text, and this is a list or a mapping.", oddKey);
-  // Values are made only now that their size is known to be fair. An alias comes after those within its anchor.
-  const values = new Map<Node, unknown>();
-  for (const [expanded, node] of targets) {
-    if (!values.has(node)) values.set(node, toValue(node, document, refuse));
-    if (isScalar(expanded)) expanded.value = values.get(node);
-  }
-  return targets;
-}
-
-/** The node at a path, if there is one, and the offset of the last step that was found. */
-function followPath(
-  root: unknown,
-  path: Path,
-  targets: Map<unknown, Node>,
-): { node: unknown; offset?: number } {
-  const resolve = (node: unknown) => targets.get(node) ?? node;
-
-  function step(parent: unknown, key: string | number): { label: unknown; child: unknown } | undefined {
-    if (isSeq(parent)) return { label: parent.items[Number(key)], child: parent.items[Number(key)] };
-    if (!isMap(parent)) return undefined;
-    const named = (name: string) =>
-      parent.items.find((pair) => isScalar(pair.key) && pair.key.source === name);
-    const pair = named(String(key));
-    if (pair) return { label: pair.key, child: pair.value };
-    const merged = resolve(named("<<")?.value);
-    return (isSeq(merged) ? merged.items : [merged]).map((map) => step(resolve(map), key)).find(Boolean);
-  }
-
-  let node = root;
-  let offset = isNode(root) ? root.range?.[0] : undefined;
-  for (const key of path) {
-    const found = step(node, key);
-    node = resolve(found?.child);
-    if (isNode(found?.label)) offset = found.label.range?.[0];
-  }
-  return { node, offset };
+  const root = readNode();
+  if (next + 1 >= events.length) return root;
+  const second = { line: advanceTo(text.indexOf("\n---", reached - 1) + 1) };
+  throw refuse("A file holds one YAML document. Write several tests as a list.", second);
 }

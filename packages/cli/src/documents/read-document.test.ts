@@ -68,3 +68,26 @@ it.each([
     messages.map((message) => ({ message: expect.stringContaining(message) })),
   );
 });
+
+it.each([
+  ["a: [\n  1,\n]\nb: |\n  {\n  }\n", { a: [1], b: "{\n}\n" }],
+  ['- with: {\n    "b": 1\n  }', [{ with: { b: 1 } }]],
+  ["a:\n  b: {\tc: x\ty }", { a: { b: { c: "x\ty" } } }],
+  ["a: itâ\u0080\u0099s \u001b", { a: "itâ\u0080\u0099s \u001b" }],
+  ["a: { b: {{x}}, c: {{{y}}} }", { a: { b: "{{x}}", c: "{{{y}}}" } }],
+  ["[!!str 1, 007, 1e3, 2020-01-01, .5]", ["1", "007", "1e3", "2020-01-01", 0.5]],
+  ["# nothing", null],
+])("reads %j", (text, value) => {
+  expect(parseYaml(text, "a.yaml").value).toEqual(value);
+});
+
+it.each([
+  ["a: b\n]", "not valid YAML"],
+  ['a: "b\nc: d', "quote before this line is not closed"],
+  ["a: !important notice", "put quotes around it"],
+  ["a: b: c", "put quotes around it"],
+  ["a: 1\n---\nb: 2", "one YAML document"],
+  ["[".repeat(100_000), "nested more than"],
+])("refuses the faulty YAML %#", (text, message) => {
+  expect(() => parseYaml(text, "a.yaml")).toThrow(message);
+});
