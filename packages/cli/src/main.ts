@@ -16,7 +16,6 @@ import { serveCommand } from "./commands/serve";
 import { showCommand } from "./commands/show";
 import { validateCommand } from "./commands/validate";
 import { exitCodes, guardExitCode } from "./exit-codes";
-import { keepHeapLean } from "./lean-heap";
 
 // Each declares its options and loads its work only when it is called, which keeps start-up quick.
 const commands = [
@@ -35,8 +34,6 @@ const commands = [
   serveCommand,
   keysCommand,
 ];
-
-setTimeout(keepHeapLean, 1000).unref();
 
 // When the reader of a pipe leaves or a log's disk fills, the run still ends and writes its reports.
 process.stderr.on("error", () => {});

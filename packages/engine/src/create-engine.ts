@@ -6,9 +6,9 @@ import { nameCauses } from "./name-causes";
 import { runTrial } from "./run-trial";
 
 /** Few enough that a bad key stops a run within a few calls. */
-const FIRST_APPETITE = 4;
+const FIRST_CAPACITY = 4;
 /** Trials that call nobody, such as recordings with code checks, are stored faster many at a time. */
-const OFFLINE_APPETITE = 64;
+const OFFLINE_CAPACITY = 64;
 
 export function createEngine(host: Host): Engine {
   const network = new Network(host);
@@ -22,7 +22,7 @@ export function createEngine(host: Host): Engine {
     nameCauses: (request) => nameCauses(network, request),
     draftTest: (request) => draftTest(network, request),
     capacity: () =>
-      host.concurrency ?? (network.capacity() || (lastWasRecording ? OFFLINE_APPETITE : FIRST_APPETITE)),
+      host.concurrency ?? (network.capacity() || (lastWasRecording ? OFFLINE_CAPACITY : FIRST_CAPACITY)),
     close: () => network.close(),
   };
 }

@@ -46,7 +46,7 @@ class Totals {
 
 const asSkipped = (outcomes: string) => outcomes.replaceAll(PENDING, letterOf.skipped);
 
-/** A test's outcomes, and the likenesses of its planned trials. A trial that was due and has no result is skipped. */
+/** A test's outcomes, and its planned trials in groups that ended alike. A trial that was due and has no result is skipped. */
 function readTest(plan: Plan, planned: PlannedTest, records: TrialRecord[], totals: Totals) {
   const results = Array.from(records, (record) => (record?.state === "done" ? record : undefined));
   const known = results.map((result) => (result ? letterOf[result.status] : PENDING)).join("");

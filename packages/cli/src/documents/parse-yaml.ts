@@ -19,13 +19,9 @@ import { isObject, MAX_NESTING } from "#core/data/json";
 import { clip } from "#core/text/wording";
 import type { Path, Written } from "#service/planning/written";
 import { Refusal } from "#service/refusal";
-import { keepHeapLean } from "../lean-heap";
 
 /** The most text that aliases may stand for, in characters. */
 const MAX_ALIASED_TEXT = 50_000_000;
-
-/** So much text makes for large work. */
-const LARGE_TEXT = 300_000;
 
 export const TOO_DEEP = `Values are nested more than ${MAX_NESTING} deep.`;
 
@@ -84,7 +80,6 @@ interface Node {
 }
 
 export function parseYaml(text: string, file: string): Written {
-  if (text.length > LARGE_TEXT) keepHeapLean();
   // The nodes take several times the memory of the value, so they are read again if a line or a spelling is wanted.
   let root: Node | undefined;
   function follow(path: Path) {

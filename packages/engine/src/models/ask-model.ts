@@ -45,11 +45,14 @@ const remedies: Partial<Record<FaultKind, string>> = {
 let clientModule: Promise<typeof import("./openai-client")> | undefined;
 
 export function culpritOf({ network }: Caller, { role, model }: Player): Culprit {
-  const base = webAddress(model.base_url ?? network.host.endpoint.baseUrl);
   return {
     blame: role,
     name: names[role],
-    where: base ? `${model.model} at ${addressOf(base)}` : model.model,
+    // Masking an address is slow, and only a fault shows it.
+    get where() {
+      const base = webAddress(model.base_url ?? network.host.endpoint.baseUrl);
+      return base ? `${model.model} at ${addressOf(base)}` : model.model;
+    },
   };
 }
 

@@ -48,10 +48,13 @@ export function readContent(content: z.infer<typeof contentSchema>): Pick<ModelR
 
 /** A flaw if any of the objects might hold speech, calls or an error beside the fields of its schema. */
 export function unreadField(objects: JsonObject[], { shape }: { shape: object }) {
-  const sources = objects.map((object) => ({
-    value: Object.fromEntries(Object.entries(object).filter(([key]) => !(key in shape))),
-    read: new Set<string>(),
-  }));
+  const sources = objects.flatMap((object) => {
+    const others = Object.entries(object).filter(
+      ([key, value]) => !(key in shape) && key !== "index" && key !== "role" && value !== null,
+    );
+    return others.length > 0 ? { value: Object.fromEntries(others), read: new Set<string>() } : [];
+  });
+  if (sources.length === 0) return undefined;
   const found = findUnread(sources, { text: "", calls: [], hasNotes: true }).find(
     // The finish reason is read elsewhere, and a provider may report on services of its own.
     ({ kind, path }) => !path.endsWith("_reason") && (kind !== "error" || !path.includes(".")),

@@ -12,8 +12,10 @@ const namedCalls = [
 
 /** The start of a call that was written as text: in a model's markup, or by a tool's name in JSON, ReAct, code or XML. */
 export function callWrittenIn(text: string, isTool: (name: string) => boolean): string | undefined {
+  // Each form has one of these signs, and most replies have none.
+  const forms = /[(<{:]/.test(text) ? namedCalls : [];
   const named = new Map(
-    namedCalls.flatMap((form) =>
+    forms.flatMap((form) =>
       Array.from(text.matchAll(form), ([written, name = ""]) => [name, written] as const),
     ),
   );
