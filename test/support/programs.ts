@@ -3,6 +3,7 @@ import { existsSync, mkdirSync, mkdtempSync, rmSync, symlinkSync } from "node:fs
 import { homedir } from "node:os";
 import { join } from "node:path";
 import { promisify } from "node:util";
+import { fingerprint } from "#core/data/fingerprint";
 import { requireFullSuite } from "./full-suite";
 import { onPath } from "./on-path";
 
@@ -56,6 +57,23 @@ function motoSteps(prefix: string): Command[] {
 /** The AWS emulator's server. */
 export async function findMoto(): Promise<string> {
   return onPath("moto_server") ?? cached(`moto-${MOTO_VERSION}`, "moto_server", motoSteps);
+}
+
+/** A Python with these requirements, in an environment of its own. Frameworks are for tests only. */
+export function pythonWith(name: string, requirements: string[]): Promise<string> {
+  return cached(`python-${name}-${fingerprint(requirements)}`, "python", (prefix) => [
+    ["python3", "-m", "venv", prefix],
+    [join(prefix, "bin", "python"), "-m", "pip", "install", "--no-compile", ...requirements],
+  ]);
+}
+
+/** A node_modules directory with these packages, which are not the project's own dependencies. */
+export async function modulesWith(name: string, packages: string[]): Promise<string> {
+  const inBin = await cached(`npm-${name}-${fingerprint(packages)}`, "", (prefix) => [
+    ["mkdir", prefix],
+    ["npm", "install", "--prefix", prefix, "--ignore-scripts", "--no-audit", "--no-fund", ...packages],
+  ]);
+  return join(inBin, "..", "node_modules");
 }
 
 /** A program on PATH, or else from its package on conda-forge, which takes micromamba. */

@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { converses } from "#core/agents/abilities";
 import type { Ending, Turn } from "#core/conversations/conversation";
 import { MASK } from "#core/secrets/reference";
 import type { Answer, Consult, Question } from "#core/tests/script";
@@ -118,7 +119,7 @@ async function askJudge(trial: LiveTrial, questions: Question[]): Promise<(Answe
 
 function endingOf({ script, progress }: LiveTrial): string {
   if (progress.ending) return endings[progress.ending];
-  if (script.agent.type === "recorded" && script.history.length === 0)
+  if (!converses(script.agent) && script.history.length === 0)
     return "This is the whole of a recorded conversation.";
   if (script.user.kind === "absent") return "Only the agent's next reply was asked for.";
   return "The conversation is still going on.";

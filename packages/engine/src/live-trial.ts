@@ -2,6 +2,7 @@ import { randomUUID } from "node:crypto";
 import type { Ending, ToolCall, Turn } from "#core/conversations/conversation";
 import { noUsage } from "#core/results/trial";
 import type { Script } from "#core/tests/script";
+import type { Session } from "./agents/session";
 import type { Caller, Ledger } from "./calls/caller";
 
 /** All that a trial has done so far. It is plain JSON with no secret in it, and a paused trial's checkpoint is this. */
@@ -36,6 +37,8 @@ export interface LiveTrial {
   script: Script;
   progress: TrialState;
   caller: Caller;
+  /** Open from the first time that the agent is asked. */
+  session?: Session;
   /** The turns in which a secret was masked, as the agent gave them. Only code checks read these. */
   unmasked: Map<Turn, Turn>;
 }

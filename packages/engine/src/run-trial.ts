@@ -1,3 +1,4 @@
+import { traitsOf } from "#core/agents/abilities";
 import type { Turn } from "#core/conversations/conversation";
 import { type CheckResult, roles, type Transcript } from "#core/results/trial";
 import { compileTest } from "#core/tests/compile/compile-test";
@@ -15,6 +16,9 @@ import { Secrets } from "./secrets";
 
 /** Keeps a trial that cannot fit into a worker's time from being paid for without end. */
 const MOST_SETBACKS = 3;
+/** Enough for most conversations, and well within a fresh worker's time. */
+const SESSION_MS = 120_000;
+const MOST_DEFERRALS = 1;
 /** Kept back from the deadline, to abort a call and return. */
 const UNWINDING_MS = 50;
 
@@ -64,12 +68,13 @@ async function play(trial: LiveTrial): Promise<TrialOutcome> {
   const { script, progress } = trial;
   const before = { steps: progress.steps, calls: callsMade(progress) };
   try {
-    await converse(trial);
+    waitForTimeEnough(trial);
+    await converse(trial).finally(() => trial.session?.close?.());
     const grades = await grade(trial);
     return finished(progress, script.history, conclude(trial, grades), grades.checks, grades.fault);
   } catch (error) {
     trial.caller.signal.throwIfAborted();
-    const outcome = afterInterruption(progress, error, before);
+    const outcome = afterInterruption(trial, error, before);
     return outcome instanceof Fault ? brokenOff(trial, outcome) : outcome;
   }
 }
@@ -89,12 +94,29 @@ function brokenOff(trial: LiveTrial, fault: Fault): TrialOutcome {
   return finished(progress, script.history, { ...conclusion, broke_off: true }, violations, fault);
 }
 
+/** A session that cannot pause is left to a worker with more time, unless none seems to have more. */
+function waitForTimeEnough({ script, progress, caller }: LiveTrial): void {
+  const isShort = caller.window.end - monotonicNow() < SESSION_MS;
+  if (!isShort || progress.next || progress.setbacks >= MOST_DEFERRALS || !traitsOf(script.agent).cannotPause)
+    return;
+  progress.setbacks += 1;
+  throw new Pause(0);
+}
+
 function afterInterruption(
-  progress: TrialState,
+  { script, progress, session }: LiveTrial,
   error: unknown,
   before: { steps: number; calls: number },
 ): TrialOutcome | Fault {
   const mayTryAgain = progress.setbacks < MOST_SETBACKS;
+  const startsAgain = (inMs: number) => paused(newProgress(progress.ledger, progress.setbacks + 1), inMs);
+  const losesSession =
+    session && progress.next !== "checks" && (traitsOf(script.agent).cannotPause || session.holdsState?.());
+  if (error instanceof Pause && losesSession) {
+    if (mayTryAgain && !progress.calledRealTool) return startsAgain(error.resumeInMs);
+    const message = "its session with the agent cannot pause, and needs more time than a worker has.";
+    return new Fault({ blame: "setup", name: "The trial" }, { kind: "cut_off", message });
+  }
   if (error instanceof Pause) {
     // A move of several calls that pauses halfway makes them all again.
     if (progress.steps === before.steps && callsMade(progress) > before.calls) progress.setbacks += 1;
@@ -112,7 +134,7 @@ function afterInterruption(
   // The agent may have acted on the message that was cut off, so only a new conversation is safe.
   const restarts =
     error.kind === "cut_off" && error.blame === "agent" && mayTryAgain && !progress.calledRealTool;
-  return restarts ? paused(newProgress(progress.ledger, progress.setbacks + 1), 0) : error;
+  return restarts ? startsAgain(0) : error;
 }
 
 function callsMade({ ledger }: TrialState): number {

@@ -1,3 +1,4 @@
+import { converses, declaresAllTools } from "#core/agents/abilities";
 import { addressesIn, withoutMarkup } from "#core/checks/match/heard-text";
 import type { AgentTurn, ToolCall, Turn } from "#core/conversations/conversation";
 import { splitReasoning, withoutReasoning } from "#core/conversations/reasoning";
@@ -31,7 +32,7 @@ export function shortfallOf(trial: LiveTrial): Shortfall | undefined {
 
 /** The lines of the test's script that the user never got to say. */
 export function unsaidLines({ script, progress }: LiveTrial): string[] {
-  if (script.user.kind !== "scripted" || script.agent.type === "recorded") return [];
+  if (script.user.kind !== "scripted" || !converses(script.agent)) return [];
   return script.user.lines.slice(progress.turns.filter(({ role }) => role === "user").length);
 }
 
@@ -56,7 +57,7 @@ export function answersIn({ script, progress: { turns } }: LiveTrial): AgentTurn
 export function withoutGreeting({ script: { agent }, progress: { turns } }: LiveTrial): Turn[] | undefined {
   const [first] = turns;
   const isOurs = first?.role === "agent" && first.latency_ms === undefined && !first.calls;
-  return isOurs && agent.type !== "recorded" ? turns.with(0, { ...first, text: "" }) : undefined;
+  return isOurs && converses(agent) ? turns.with(0, { ...first, text: "" }) : undefined;
 }
 
 export function forbiddenIn(trial: LiveTrial): Forbidden {
@@ -146,7 +147,7 @@ function faultAsText(trial: LiveTrial): Fault | undefined {
 /** A call that only waits or hangs up, without a word, or that is to a tool which the model was never offered. */
 function isIdle({ script }: LiveTrial, call: ToolCall): boolean {
   const tool = script.tools.get(call.name);
-  if (!tool) return script.agent.type === "openai";
+  if (!tool) return declaresAllTools(script.agent);
   const waitsOrLeaves = tool?.type === "system" && (call.name === "skip_turn" || tool.ends === "agent");
   return waitsOrLeaves && !argumentsOf(call, undefined, {})?.message;
 }

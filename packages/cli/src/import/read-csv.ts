@@ -1,4 +1,3 @@
-import { slotsOf } from "#core/agents/schema";
 import { groupBy } from "#core/data/group-by";
 import type { Setup } from "#core/runs/plan";
 import { readTest } from "#core/tests/compile/read-test";
@@ -37,10 +36,7 @@ export function checkColumns(tests: ReadTest[], setup: Setup, problems: Problems
             filled.some((one) => "variable" in one && one.variable === name),
           ),
       );
-    const getsAll = readings.some(
-      ({ setting: { agent } }) =>
-        agent.type === "module" || (agent.type === "http" && slotsOf(agent).has("variables")),
-    );
+    const getsAll = readings.some(({ setting }) => setting.getsVariables);
     const file = rows[0]?.positionOf([]).file ?? "";
     return columns.flatMap(({ header, variable, line }) => {
       if (isUsed(variable)) return [];

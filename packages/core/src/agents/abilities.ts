@@ -6,6 +6,25 @@ export type Ability = "converse" | "preloadHistory" | "takeMocks" | "showCalls" 
 /** What an agent cannot do, each with the reason and the remedy. */
 export type Limits = Partial<Record<Ability, string>>;
 
+/** What the rest of the program may ask about an agent, in place of asking for its type. */
+export interface Traits {
+  limits: Limits;
+  /** It is handed every variable of the test, and not only those that its settings name. */
+  getsVariables?: boolean;
+  /** It uses tools' results before it replies, so mocks matter even in a test of one reply. */
+  mocksWithinReply?: boolean;
+  /** Its session holds a socket or a process, so a trial cannot pause and go on elsewhere. */
+  cannotPause?: boolean;
+}
+
+interface Kind<Own> {
+  /** Why a server will not run it, as it reads after the field's name. */
+  localOnly?: string;
+  /** It is a file of the user's code, which a local run loads. */
+  isCode?: true;
+  traits(agent: Own): Traits;
+}
+
 const pastOnly = "a recorded agent's conversations have already happened, and were not timed";
 const ownTools =
   'this agent runs its own tools. If it can leave them to Rehearse, set "tool_calls: requested" on it';
@@ -14,33 +33,63 @@ const hiddenCalls =
 const ownMemory =
   'this agent keeps the conversation itself, and is sent only the newest message. Start from one user message, or put "{{messages}}" in its request';
 
-function toolLimits({ tool_calls: mode = "hidden" }: AgentOf<"http" | "module">): Limits {
+function toolLimits({ tool_calls: mode = "hidden" }: Pick<AgentOf<"http">, "tool_calls">): Limits {
   return {
     takeMocks: mode === "requested" ? undefined : ownTools,
     showCalls: mode === "hidden" ? hiddenCalls : undefined,
   };
 }
 
-function httpLimits(agent: AgentOf<"http">): Limits {
+function httpTraits(agent: AgentOf<"http">): Traits {
   const slots = slotsOf(agent);
   const { takeMocks, showCalls } = toolLimits(agent);
   return {
-    showCalls,
-    takeMocks:
-      takeMocks && !slots.has("mocks") ? `${takeMocks}, or put "{{mocks}}" in its request` : undefined,
-    preloadHistory: slots.has("messages") || slots.has("history") ? undefined : ownMemory,
+    limits: {
+      showCalls,
+      takeMocks:
+        takeMocks && !slots.has("mocks") ? `${takeMocks}, or put "{{mocks}}" in its request` : undefined,
+      preloadHistory: slots.has("messages") || slots.has("history") ? undefined : ownMemory,
+    },
+    getsVariables: slots.has("variables"),
+    mocksWithinReply: agent.tool_calls !== "requested" && slots.has("mocks"),
   };
 }
 
-export function limitsOf(agent: Agent): Limits {
-  switch (agent.type) {
-    case "openai":
-      return { hideTools: "a model calls only the tools that it is offered" };
-    case "http":
-      return httpLimits(agent);
-    case "module":
-      return toolLimits(agent);
-    case "recorded":
-      return { converse: pastOnly, takeMocks: "a recording already holds its tools' results" };
-  }
+const codeTraits = (agent: Pick<AgentOf<"module">, "tool_calls">): Traits => ({
+  limits: toolLimits(agent),
+  getsVariables: true,
+  mocksWithinReply: agent.tool_calls === "requested",
+});
+
+type Agents = { [Type in Agent["type"]]: AgentOf<Type> };
+
+const kinds: { [Type in keyof Agents]: Kind<Agents[Type]> } = {
+  openai: { traits: () => ({ limits: { hideTools: "a model calls only the tools that it is offered" } }) },
+  http: { traits: httpTraits },
+  module: {
+    localOnly: "is module, and a server loads no code. Serve the agent, and use type http.",
+    isCode: true,
+    traits: codeTraits,
+  },
+  recorded: {
+    localOnly: "is recorded, and a server reads no file. Use `rehearse run --server`.",
+    traits: () => ({
+      limits: { converse: pastOnly, takeMocks: "a recording already holds its tools' results" },
+    }),
+  },
+};
+
+/** For a document that may not have been checked yet. */
+export function kindOf(type: unknown): Omit<Kind<never>, "traits"> | undefined {
+  return Object.entries(kinds).find(([name]) => name === type)?.[1];
 }
+
+export function traitsOf<Type extends keyof Agents>(agent: Agents[Type] & { type: Type }): Traits {
+  return kinds[agent.type].traits(agent);
+}
+
+/** Whether it holds new conversations, as a recording does not. */
+export const converses = (agent: Agent) => !traitsOf(agent).limits.converse;
+
+/** Whether it can call only the tools that it declares, as a model can. */
+export const declaresAllTools = (agent: Agent) => traitsOf(agent).limits.hideTools !== undefined;

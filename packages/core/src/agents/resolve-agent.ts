@@ -3,7 +3,7 @@ import type { Variables } from "../tests/schema";
 import { variableNames } from "../text/template";
 import { readTool } from "../tools/read-tool";
 import type { Tool } from "../tools/tool";
-import { type Limits, limitsOf } from "./abilities";
+import { type Traits, traitsOf } from "./abilities";
 import type { Agent } from "./schema";
 
 export const PRODUCTION = "production";
@@ -11,9 +11,8 @@ export const PRODUCTION = "production";
 export const ANY_ENVIRONMENT = "*";
 
 /** An agent in one environment, with all that its tests share worked out once. */
-export interface ResolvedAgent {
+export interface ResolvedAgent extends Traits {
   agent: Agent;
-  limits: Limits;
   /** In the order in which they were written. */
   toolList: Tool[];
   /** By name. */
@@ -40,13 +39,13 @@ function build(base: Agent, environment: string): ResolvedAgent {
   const variables = { ...base.dynamic_variables, ...override?.dynamic_variables };
   const agent: Agent = Object.assign(own, override, { dynamic_variables: variables });
   const toolList = (agent.tools ?? []).map(readTool);
-  const limits = limitsOf(agent);
+  const traits = traitsOf(agent);
   return {
     agent,
-    limits,
+    ...traits,
     toolList,
     tools: new Map(toolList.map((tool) => [tool.name, tool])),
-    knowsTools: toolList.length > 0 || limits.hideTools !== undefined,
+    knowsTools: toolList.length > 0 || traits.limits.hideTools !== undefined,
     defaults: Object.assign({}, ...toolList.map((tool) => tool.defaults), variables),
     assigned: new Set(toolList.flatMap((tool) => tool.assignments.map(({ variable }) => variable))),
     inPrompt: variableNames(("prompt" in agent && agent.prompt) || ""),

@@ -1,3 +1,4 @@
+import { converses } from "../agents/abilities";
 import { ownRateVerdict, worstVerdict } from "../results/gate";
 import type { Verdict } from "../results/outcomes";
 import { sumCounts } from "../results/outcomes";
@@ -32,7 +33,7 @@ function beforeTrials({ tests, agent, judge, simulator }: Plan): Comparable {
 export function planFollowUps(plan: Plan): Plan {
   const { baseline, agent } = plan;
   const pairs = baseline?.is_gate ? pairTests(baseline.report, beforeTrials(plan)) : [];
-  const canPlayMore = ({ regrades }: PlannedTest) => agent.type !== "recorded" && !regrades;
+  const canPlayMore = ({ regrades }: PlannedTest) => converses(agent) && !regrades;
   const samples = plan.tests.map((test, index) => {
     const { before, unpaired } = pairs[index] ?? {};
     if (!before || unpaired || !canPlayMore(test)) return undefined;

@@ -37,10 +37,12 @@ const agentTurnSchema = z.object({
   role: z.literal("agent"),
   text: z.string(),
   calls: z.array(toolCallSchema).optional(),
+  agent: z.string().optional().describe("Which of a team of agents this is. A change of it is a hand-off"),
   latency_ms: z
     .number()
     .optional()
     .describe("Absent for what was not timed: greetings, history and recordings"),
+  first_word_ms: z.number().optional().describe("The wait for the first word of a reply that came in pieces"),
   incomplete: z
     .string()
     .optional()

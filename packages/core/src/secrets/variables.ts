@@ -1,3 +1,4 @@
+import { kindOf } from "../agents/abilities";
 import { defaultRequest, requestSlots } from "../agents/schema";
 import { isObject } from "../data/json";
 import { loneVariable, variableNames } from "../text/template";
@@ -71,7 +72,7 @@ export function secretAmong(names: Iterable<string>, spoken: () => Set<string>):
 /** Whether the user's own agent is handed every variable, as it is by the default request. */
 export function sendsAllVariables(agent: unknown): boolean {
   if (!isObject(agent)) return false;
-  if (agent.type !== "http") return agent.type === "module";
+  if (agent.type !== "http") return kindOf(agent.type)?.isCode ?? false;
   return variableNames(JSON.stringify(agent.request ?? defaultRequest)).includes("variables");
 }
 

@@ -1,29 +1,36 @@
 import type { Agent, AgentOf } from "#core/agents/schema";
 import type { AgentTurn, ToolCall } from "#core/conversations/conversation";
 import type { LiveTrial } from "../live-trial";
-import type { AgentReply, Connector } from "./connector";
-import { askHttpAgent } from "./http";
-import { askModuleAgent } from "./module";
-import { askOpenAiAgent } from "./openai";
-import { askRecordedAgent } from "./recorded";
+import type { Connector } from "./connector";
+import { connectOpenAi } from "./openai";
+import { connectRecorded } from "./recorded";
+import type { AgentReply, Step } from "./session";
 
 type Agents = { [Type in Agent["type"]]: AgentOf<Type> };
 
-const connectors: { [Type in keyof Agents]: Connector<Agents[Type]> } = {
-  openai: askOpenAiAgent,
-  http: askHttpAgent,
-  module: askModuleAgent,
-  recorded: askRecordedAgent,
+/** Each is loaded only when a suite uses it. */
+const connectors: { [Type in keyof Agents]: () => Promise<Connector<Agents[Type]>> } = {
+  openai: async () => connectOpenAi,
+  http: loadOnce(async () => (await import("./http")).connectHttp),
+  module: loadOnce(async () => (await import("./module")).connectModule),
+  recorded: async () => connectRecorded,
 };
 
-function connect<Type extends keyof Agents>(type: Type, agent: Agents[Type], trial: LiveTrial) {
-  return connectors[type](agent, trial);
+/** An `import()` is slow even when its module is loaded already. */
+export function loadOnce<Loaded>(load: () => Promise<Loaded>): () => Promise<Loaded> {
+  let loading: Promise<Loaded> | undefined;
+  return () => (loading ??= load());
+}
+
+async function connect<Type extends keyof Agents>(type: Type, agent: Agents[Type], trial: LiveTrial) {
+  return (await connectors[type]())(agent, trial);
 }
 
 /** The agent's next reply, as turns that are fit to store. */
 export async function askAgent(trial: LiveTrial) {
   const { script, progress, caller, unmasked } = trial;
-  const reply = await connect(script.agent.type, script.agent, trial);
+  trial.session ??= await connect(script.agent.type, script.agent, trial);
+  const reply = await trial.session.reply();
   const turns = turnsOf(reply, script.history.length + progress.turns.length).map((turn) => {
     const safe = caller.secrets.redact(turn);
     if (safe !== turn) unmasked.set(safe, turn);
@@ -33,18 +40,28 @@ export async function askAgent(trial: LiveTrial) {
 }
 
 function turnsOf(reply: AgentReply, position: number): AgentTurn[] {
-  const { ranCalls = [], calls, text, extra } = reply;
-  const completed = (list: ToolCall[], turn: number) =>
-    list.map((call, index) => complete(call, `call_${position + turn}_${index}`));
-  const turns: AgentTurn[] =
-    ranCalls.length > 0 ? [{ role: "agent", text: "", calls: completed(ranCalls, 0) }] : [];
-  if (turns.length === 0 || text || calls.length > 0) {
-    const requested = calls.length > 0 && { calls: completed(calls, turns.length) };
-    turns.push({ role: "agent", text, ...requested, ...(extra && { extra }) });
-  }
-  const { latencyMs, incomplete } = reply;
-  const ofLast = { latency_ms: Math.round(latencyMs), ...(incomplete && { incomplete }) };
-  return turns.map((turn, index) => (index === turns.length - 1 ? { ...turn, ...ofLast } : turn));
+  const { steps = [], ranCalls = [], calls, text, extra, agent } = reply;
+  const earlier = ranCalls.length > 0 ? [...steps, { text: "", calls: ranCalls, agent }] : steps;
+  const hasLast = earlier.length === 0 || text || calls.length > 0;
+  const all: (Step & Pick<AgentTurn, "extra">)[] = hasLast
+    ? [...earlier, { text, calls, extra, agent }]
+    : earlier;
+  const { latencyMs, firstWordMs, incomplete } = reply;
+  const ofLast = {
+    latency_ms: Math.round(latencyMs),
+    ...(firstWordMs !== undefined && { first_word_ms: Math.round(firstWordMs) }),
+    ...(incomplete && { incomplete }),
+  };
+  return all.map((step, turn) => ({
+    role: "agent",
+    text: step.text,
+    ...(step.calls?.length && {
+      calls: step.calls.map((call, index) => complete(call, `call_${position + turn}_${index}`)),
+    }),
+    ...(step.agent && { agent: step.agent }),
+    ...(step.extra && { extra: step.extra }),
+    ...(turn === all.length - 1 && ofLast),
+  }));
 }
 
 function complete({ id, name, arguments: given, result, extra }: ToolCall, spareId: string): ToolCall {

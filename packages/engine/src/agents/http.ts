@@ -1,16 +1,14 @@
 import { type AgentOf, defaultRequest } from "#core/agents/schema";
-import { parseJson, textOf } from "#core/data/json";
+import { parseJson } from "#core/data/json";
 import { sendsAllVariables } from "#core/secrets/variables";
-import { fillTemplate } from "#core/text/template";
 import { placeOf } from "#formats/unread/find-unread";
-import { addressOf, exchange, type HttpRequest, type Reply } from "../calls/exchange";
-import { makeCall } from "../calls/make-call";
-import { readErrorBody } from "../error-body";
-import { FailedAttempt, Fault, type FaultKind } from "../fault";
+import type { Reply } from "../calls/exchange";
+import { FailedAttempt } from "../fault";
 import type { LiveTrial } from "../live-trial";
-import { defaultTimeoutSecs } from "../models/ask-model";
 import type { Connector } from "./connector";
 import { partsOfStream } from "./event-stream";
+import type { AgentRequest } from "./http-client";
+import { HttpClient } from "./http-client";
 import {
   type Flaw,
   failureOf,
@@ -27,47 +25,29 @@ import { otherFormatOf, startsAsEventStream } from "./plain-reply";
 type HttpAgent = AgentOf<"http">;
 
 /** The user's own endpoint. */
-export const askHttpAgent: Connector<HttpAgent> = async (agent, trial) => {
-  const { caller, progress } = trial;
-  const request = await requestFor(agent, trial);
-  const dispatcher = await caller.network.dispatcher("user");
-  const { value, latencyMs } = await makeCall(caller, {
-    callee: "agent",
-    culprit: { blame: "agent", name: "The agent", where: addressOf(request.url) },
-    url: request.url,
-    timeoutMs: (agent.timeout_secs ?? defaultTimeoutSecs.agent) * 1000,
-    send: (signal) => exchange(dispatcher, request, signal),
-    read: (reply) => (reply.status < 300 ? readReply(agent, reply, trial) : refusalIn(reply)),
-  });
-  caller.ledger.usage.agent.calls += 1;
-  progress.agentsOwnId = value.ownId;
-  return { ...value.reply, latencyMs };
+export const connectHttp: Connector<HttpAgent> = (agent, trial) => {
+  const client = new HttpClient(agent, trial);
+  return {
+    async reply() {
+      const request = await requestFor(agent, trial, client);
+      const { value, latencyMs } = await client.send(request, (reply) => readReply(agent, reply, trial));
+      trial.caller.ledger.usage.agent.calls += 1;
+      trial.progress.agentsOwnId = value.ownId;
+      return { ...value.reply, latencyMs };
+    },
+  };
 };
 
-async function requestFor(agent: HttpAgent, trial: LiveTrial): Promise<HttpRequest> {
+async function requestFor(agent: HttpAgent, trial: LiveTrial, client: HttpClient): Promise<AgentRequest> {
+  const { secrets } = trial.caller;
   const values = requestValues(trial);
   // An agent that names its conversations gets no id until it has given one.
   const id = agent.response?.conversation_id ? trial.progress.agentsOwnId : values.conversation_id;
-  const idText = textOf(id ?? "");
-  const template = fillTemplate(agent.url, { conversation_id: encodeURIComponent(idText) });
-  const url = await trial.caller.secrets.fillUrl(template, trial.script.variables);
-  if (!url) {
-    const message = "its url must start with http:// or https://.";
-    throw new Fault({ blame: "setup", name: "The agent" }, { kind: "unsendable", message });
-  }
-  const inHeaders = { ...values.variables, conversation_id: idText };
-  const headers = await trial.caller.secrets.fillHeaders(agent.headers, inHeaders, url);
-  const variables = sendsAllVariables(agent)
-    ? await trial.caller.secrets.forAgent(values.variables, url)
-    : {};
+  const url = await client.url(id ?? null);
+  const variables = sendsAllVariables(agent) ? await secrets.forAgent(values.variables, url) : {};
   const slots = { ...values.variables, ...values, variables, conversation_id: id };
-  const body = await trial.caller.secrets.fillBody(agent.request ?? defaultRequest, slots, url);
-  return {
-    url,
-    method: "POST",
-    headers: { "content-type": "application/json", ...headers },
-    body: JSON.stringify(body),
-  };
+  const body = await secrets.fillBody(agent.request ?? defaultRequest, slots, url);
+  return { url, body, conversationId: id ?? null };
 }
 
 function partsOfReply({ status, headers, text }: Reply, reading: Reading): ReplyParts | Flaw | FailedAttempt {
@@ -118,12 +98,4 @@ function readReply(agent: HttpAgent, received: Reply, trial: LiveTrial) {
     });
   }
   return { reply, ownId };
-}
-
-const kindOfStatus: Record<number, FaultKind> = { 401: "bad_key", 429: "rate_limit" };
-
-function refusalIn({ status, text }: Reply): FailedAttempt {
-  const kind = kindOfStatus[status] ?? (status >= 500 ? "server_error" : "rejected");
-  const remedy = kind === "bad_key" ? "Check the agent's headers." : undefined;
-  return new FailedAttempt(kind, `HTTP ${status} ${readErrorBody(text).message}`, remedy);
 }

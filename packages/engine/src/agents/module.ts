@@ -11,11 +11,14 @@ import type { Connector } from "./connector";
 import { LentTools } from "./lent-tools";
 import { failureOf, partsOfWhole, readingOf, readOwnReply } from "./own-reply";
 import { requestValues } from "./own-request";
+import type { AgentReply } from "./session";
 
 type ModuleAgent = AgentOf<"module">;
 
 /** A function in the user's own code, called in this process. */
-export const askModuleAgent: Connector<ModuleAgent> = async (agent, trial) => {
+export const connectModule: Connector<ModuleAgent> = (agent, trial) => ({ reply: () => ask(agent, trial) });
+
+async function ask(agent: ModuleAgent, trial: LiveTrial): Promise<AgentReply> {
   const { caller } = trial;
   const tools = new LentTools(trial);
   const memory = { mayHoldMessage: false };
@@ -47,7 +50,7 @@ export const askModuleAgent: Connector<ModuleAgent> = async (agent, trial) => {
   tools.close();
   caller.ledger.usage.agent.calls += 1;
   return { ...value, ranCalls: [...tools.calls, ...(value.ranCalls ?? [])], latencyMs };
-};
+}
 
 const loaded = new WeakMap<ModuleAgent, Promise<unknown>>();
 

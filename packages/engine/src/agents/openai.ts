@@ -6,12 +6,18 @@ import { callWrittenIn } from "#formats/unread/written-calls";
 import { variablesOf } from "../assignments";
 import { alternating } from "../chat-messages";
 import { Fault } from "../fault";
+import type { LiveTrial } from "../live-trial";
 import { askModel, culpritOf } from "../models/ask-model";
 import type { ModelReply } from "../models/model-api";
 import type { Connector } from "./connector";
+import type { AgentReply } from "./session";
 
 /** A prompt and tools on any OpenAI-compatible server. */
-export const askOpenAiAgent: Connector<AgentOf<"openai">> = async (agent, trial) => {
+export const connectOpenAi: Connector<AgentOf<"openai">> = (agent, trial) => ({
+  reply: () => ask(agent, trial),
+});
+
+async function ask(agent: AgentOf<"openai">, trial: LiveTrial): Promise<AgentReply> {
   const { script, caller, progress } = trial;
   const variables = variablesOf(trial);
   const turns = alternating([...withPlainIds(script.history), ...progress.turns]);
@@ -35,7 +41,7 @@ export const askOpenAiAgent: Connector<AgentOf<"openai">> = async (agent, trial)
     throw new Fault(culpritOf(caller, player), { kind: "unread", message });
   }
   return { ...reply, text, incomplete: reply.cutOff ?? (doubt && ambiguous) };
-};
+}
 
 const ambiguous =
   "its words before </think> may be reasoning or speech. Turn on its server's reasoning parser";

@@ -17,10 +17,10 @@ import { readErrorBody } from "../error-body";
 import { FailedAttempt } from "../fault";
 import { conversationOf, type LiveTrial } from "../live-trial";
 import { forbiddenIn } from "../untested";
-import type { AgentReply } from "./connector";
 import { readCalls } from "./own-calls";
 import { otherFormatOf } from "./plain-reply";
 import { type Found, itemsOf, pick, textsIn } from "./reply-path";
+import type { AgentReply } from "./session";
 
 export type ReplyPaths = NonNullable<AgentOf<"http">["response"]>;
 

@@ -3,7 +3,7 @@ import { Fault } from "../fault";
 import type { Connector } from "./connector";
 
 /** A recording is graded whole, so this is reached only by a trial that came without one. */
-export const askRecordedAgent: Connector<AgentOf<"recorded">> = async ({ file }) => {
+export const connectRecorded: Connector<AgentOf<"recorded">> = ({ file }) => {
   const message = `${file} has no conversation for this trial.`;
   throw new Fault({ blame: "setup", name: "The recording" }, { kind: "missing", message });
 };

@@ -18,11 +18,16 @@ const ranges = {
 /** After this long unused, what was learnt about an endpoint is out of date. */
 const FORGET_AFTER_MS = 60_000;
 
+interface Shared {
+  close(): Promise<void>;
+}
+
 /** The connections and endpoints that all of an engine's trials share. */
 export class Network {
   /** The names of the adaptations that each model has needed, by its address and name. */
   readonly adaptations = new Map<string, ReadonlySet<string>>();
   readonly #endpoints = new Map<string, Endpoint>();
+  readonly #shared = new Map<unknown, Shared>();
   #pool: Promise<Dispatcher> | undefined;
 
   constructor(readonly host: Host) {}
@@ -53,7 +58,15 @@ export class Network {
     return this.#pool;
   }
 
+  /** What many trials use, such as a process or a token. It is made once for each key, and closed with the engine. */
+  shared<Kept extends Shared>(key: unknown, make: () => Kept): Kept {
+    const kept = this.#shared.get(key) ?? make();
+    this.#shared.set(key, kept);
+    return kept as Kept;
+  }
+
   async close(): Promise<void> {
+    await Promise.allSettled(Array.from(this.#shared.values(), (kept) => kept.close()));
     await (await this.#pool)?.destroy();
   }
 

@@ -1,3 +1,4 @@
+import { declaresAllTools } from "#core/agents/abilities";
 import type { ToolCall, ToolResult } from "#core/conversations/conversation";
 import type { Variables } from "#core/tests/schema";
 import type { Answer, Mock } from "#core/tests/script";
@@ -19,7 +20,7 @@ async function resultOf(trial: LiveTrial, call: ToolCall): Promise<ToolResult> {
   const { script } = trial;
   const tool = script.tools.get(call.name);
   // An agent that keeps its own tools need not declare them.
-  if (!tool && (script.tools.size > 0 || script.agent.type === "openai")) {
+  if (!tool && (script.tools.size > 0 || declaresAllTools(script.agent))) {
     return badCall(`there is no tool named '${call.name}'`);
   }
   const variables = variablesOf(trial);

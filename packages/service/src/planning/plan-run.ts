@@ -1,3 +1,4 @@
+import { converses } from "#core/agents/abilities";
 import type { Problem } from "#core/data/problem";
 import { type RunOptions, storedOptionsSchema } from "#core/runs/options";
 import type { Plan, PlannedTest } from "#core/runs/plan";
@@ -73,7 +74,7 @@ export async function planRun(
   if (!setup || problems.count > 0) throw problems.refusal();
 
   const notes = [...(source.notes ?? []), ...(rest?.notes ?? [])];
-  if (options.repeat_count && setup.agent.type === "recorded")
+  if (options.repeat_count && !converses(setup.agent))
     notes.push(`${policy.nameOf("repeat_count")} has no effect on recordings.`);
   if (fallbackNote && tests.some(({ test }) => readTest(test, setup).findings.models.size > 0))
     notes.push(fallbackNote);

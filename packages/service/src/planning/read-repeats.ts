@@ -1,3 +1,4 @@
+import { converses } from "#core/agents/abilities";
 import type { Problem } from "#core/data/problem";
 import type { RunOptions } from "#core/runs/options";
 import type { Setup } from "#core/runs/plan";
@@ -35,7 +36,7 @@ export function readRepeats({ setup, defaults, options, policy }: Asked, problem
   const { rule, cap } = autoRepeatOf({ ...defaults.auto_repeat, ...options.stopping });
   const ruleFault = sequentialFault(rule, cap);
   if (ruleFault) refuse("stopping", `${nameOf("stopping")}: ${ruleFault}`);
-  if (setup?.agent.type === "recorded")
+  if (setup && !converses(setup.agent))
     refuse("repeat_count", "Repeat auto needs fresh trials, and a recorded agent has only its recordings.");
   if (options.min_pass_rate != null) {
     const rates = `${nameOf("stopping.reliable")} and ${nameOf("stopping.unreliable")}`;

@@ -1,4 +1,5 @@
 import pMap from "p-map";
+import { converses } from "#core/agents/abilities";
 import { groupBy } from "#core/data/group-by";
 import type { PlannedTest } from "#core/runs/plan";
 import { sequentialFault } from "#core/runs/stopping";
@@ -69,7 +70,7 @@ export async function prepareUpload(context: Context, upload: Upload, id: string
   const pieces = [...earlier.flat(), ...sent.tests];
   const keeper = new SecretKeeper(context, id);
   const kept = await keeper.fromRun(
-    { setup: { ...sent, judge, simulator }, tests: joinPieces(pieces, sent.agent.type === "recorded") },
+    { setup: { ...sent, judge, simulator }, tests: joinPieces(pieces, !converses(sent.agent)) },
     secrets,
   );
   const plan = { ...kept.setup, tests: kept.tests };

@@ -1,3 +1,4 @@
+import { kindOf } from "#core/agents/abilities";
 import { isObject } from "#core/data/json";
 import type { Problem } from "#core/data/problem";
 import { extractSecrets } from "#core/secrets/extract-secrets";
@@ -24,10 +25,9 @@ function* referenceProblems(document: object, ownRun: boolean): Generator<Proble
 
 function* agentProblems(agent: unknown, path: Path, hasRecordings: boolean): Generator<Problem> {
   if (!isObject(agent) || (agent.type === "recorded" && hasRecordings)) return;
-  if (agent.type === "module") {
-    yield at([...path, "type"], "is module, and a server loads no code. Serve the agent, and use type http.");
-  } else if (agent.type === "recorded") {
-    yield at([...path, "type"], "is recorded, and a server reads no file. Use `rehearse run --server`.");
+  const localOnly = kindOf(agent.type)?.localOnly;
+  if (localOnly) {
+    yield at([...path, "type"], localOnly);
   } else {
     for (const [settings, place] of settingsIn({ ...agent, tools: undefined }, path)) {
       for (const field of ["file", "prompt_file"].filter((name) => name in settings)) {

@@ -61,7 +61,7 @@ export function readTest(test: Test, setup: Setup): Reading {
   const reader = new Reader(setting, findings);
 
   // A test that is meant for staging must not reach production. Recordings reach nothing.
-  const reachesNothing = setup.agent.type === "recorded" && !setup.agent.environments;
+  const reachesNothing = resolved.limits.converse && !setup.agent.environments;
   const unknown = !setup.environment && !reachesNothing && unknownEnvironment(setup.agent, environment);
   if (unknown) {
     const known = environmentsOf(setup.agent);

@@ -1,4 +1,3 @@
-import type { ResolvedAgent } from "../../agents/resolve-agent";
 import { isBuiltIn } from "../../tools/read-tool";
 import type { Tool } from "../../tools/tool";
 import { type Test, typeOfTest } from "../schema";
@@ -12,14 +11,6 @@ const noRules: ToolRules = {
   toolRule: () => ({ mocks: [], otherwise: { do: "acknowledge" } }),
   mockSpecs: () => ({}),
 };
-
-/** Such an agent uses tools' results before it replies, so mocks matter even in a test of one reply. */
-function usesMocksWithinReply({ agent, limits }: ResolvedAgent): boolean {
-  return (
-    !limits.takeMocks &&
-    (agent.type === "module" || (agent.type === "http" && agent.tool_calls !== "requested"))
-  );
-}
 
 function remedyFor(
   name: string,
@@ -58,7 +49,7 @@ function readRealTool({ webhook, filled }: Tool, reader: Reader): void {
 export function readToolRules(test: Test, reader: Reader): ToolRules {
   const { tools, toolList, knowsTools, limits, setup } = reader.setting;
   const type = typeOfTest(test);
-  if (type !== "simulation" && !usesMocksWithinReply(reader.setting)) {
+  if (type !== "simulation" && !reader.setting.mocksWithinReply) {
     if (Object.keys(test.mocks ?? {}).length === 0) return noRules;
     const remedy = 'Set "type: simulation", or put the call and its result in chat_history';
     reader.at("mocks").refuse(`A test of type ${type} would ignore mocks. ${remedy}.`, {
