@@ -1,3 +1,4 @@
+import { protocols } from "./protocols";
 import { type Agent, type AgentOf, slotsOf } from "./schema";
 
 /** `converse` is to hold a new, timed conversation. `hideTools` is to have tools that it does not declare. */
@@ -42,6 +43,9 @@ function toolLimits({ tool_calls: mode = "hidden" }: Pick<AgentOf<"http">, "tool
 
 function httpTraits(agent: AgentOf<"http">): Traits {
   const slots = slotsOf(agent);
+  if (agent.protocol) {
+    return { limits: protocols[agent.protocol].limits, getsVariables: slots.has("variables") };
+  }
   const { takeMocks, showCalls } = toolLimits(agent);
   return {
     limits: {

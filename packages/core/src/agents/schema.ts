@@ -4,6 +4,7 @@ import { variablesSchema } from "../tests/schema";
 import { variableNames } from "../text/template";
 import { toolSpecSchema } from "../tools/schema";
 import { modelSettingsSchema, timeoutSchema } from "./model-settings";
+import { protocolNames } from "./protocols";
 
 const commonFields = {
   name: z.string().min(1).optional(),
@@ -49,6 +50,7 @@ const replyPath = z.string().min(1).optional();
 
 const httpFields = {
   ...ownAgentFields,
+  protocol: z.enum(protocolNames).optional().describe("A standard that the agent speaks, in place of paths"),
   url: z.string().min(1),
   headers: headersSchema.optional(),
   request: z
@@ -103,8 +105,13 @@ export const agentSchema = z.discriminatedUnion("type", [
 export type Agent = z.infer<typeof agentSchema>;
 export type AgentOf<Type extends Agent["type"]> = Extract<Agent, { type: Type }>;
 
+/** What an http agent's settings put in its requests. A protocol adds its own fields. */
+export function requestOf<Request>(agent: { request?: Request; protocol?: unknown }) {
+  return agent.request ?? (agent.protocol ? {} : defaultRequest);
+}
+
 /** The slots that an http agent's requests carry, which decide what it can be tested for. */
 export function slotsOf(agent: AgentOf<"http">): Set<RequestSlot> {
-  const names = variableNames(JSON.stringify(agent.request ?? defaultRequest));
+  const names = variableNames(JSON.stringify(requestOf(agent)));
   return new Set(requestSlots.filter((slot) => names.includes(slot)));
 }

@@ -1,5 +1,5 @@
 import { kindOf } from "../agents/abilities";
-import { defaultRequest, requestSlots } from "../agents/schema";
+import { requestOf, requestSlots } from "../agents/schema";
 import { isObject } from "../data/json";
 import { loneVariable, variableNames } from "../text/template";
 import { isHarmlessHeader, mayNameCredential, namesCredential, namesIdentity, schemePattern } from "./guess";
@@ -73,7 +73,7 @@ export function secretAmong(names: Iterable<string>, spoken: () => Set<string>):
 export function sendsAllVariables(agent: unknown): boolean {
   if (!isObject(agent)) return false;
   if (agent.type !== "http") return kindOf(agent.type)?.isCode ?? false;
-  return variableNames(JSON.stringify(agent.request ?? defaultRequest)).includes("variables");
+  return variableNames(JSON.stringify(requestOf(agent))).includes("variables");
 }
 
 /** The variables that are secrets in a document, or in a setup with these tests. */

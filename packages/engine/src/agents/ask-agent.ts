@@ -1,3 +1,4 @@
+import type { Protocol } from "#core/agents/protocols";
 import type { Agent, AgentOf } from "#core/agents/schema";
 import type { AgentTurn, ToolCall } from "#core/conversations/conversation";
 import type { LiveTrial } from "../live-trial";
@@ -11,9 +12,14 @@ type Agents = { [Type in Agent["type"]]: AgentOf<Type> };
 /** Each is loaded only when a suite uses it. */
 const connectors: { [Type in keyof Agents]: () => Promise<Connector<Agents[Type]>> } = {
   openai: async () => connectOpenAi,
-  http: loadOnce(async () => (await import("./http")).connectHttp),
+  http: async () => async (agent, trial) => (await httpConnectors[agent.protocol ?? "plain"]())(agent, trial),
   module: loadOnce(async () => (await import("./module")).connectModule),
   recorded: async () => connectRecorded,
+};
+
+const httpConnectors: Record<Protocol | "plain", () => Promise<Connector<Agents["http"]>>> = {
+  plain: loadOnce(async () => (await import("./http")).connectHttp),
+  "ai-sdk": loadOnce(async () => (await import("./ai-sdk")).connectAiSdk),
 };
 
 /** An `import()` is slow even when its module is loaded already. */

@@ -17,6 +17,8 @@ export interface Reply {
   text: string;
   /** From the moment that a connection was ready. */
   latencyMs: number;
+  /** For each piece that came, the bytes so far and the time on the same clock. */
+  arrivals?: { bytes: number; ms: number }[];
 }
 
 export const LARGEST_REPLY_MB = 8;
@@ -93,6 +95,7 @@ function dispatch(
   return new Promise((resolve) => {
     const head = { status: 0, headers: {} };
     const chunks: Buffer[] = [];
+    const arrivals: Reply["arrivals"] = [];
     let size = 0;
     let startedAt = 0;
     let flight: Dispatcher.DispatchController | undefined;
@@ -121,12 +124,13 @@ function dispatch(
         },
         onResponseData(_controller, chunk) {
           size += chunk.length;
+          arrivals.push({ bytes: size, ms: performance.now() - startedAt });
           if (size > LARGEST_REPLY_MB * 2 ** 20) stop("oversized", `the limit is ${LARGEST_REPLY_MB} MB`);
           else chunks.push(chunk);
         },
         onResponseEnd() {
           const latencyMs = performance.now() - startedAt;
-          resolve({ ...head, text: decoder.decode(Buffer.concat(chunks)), latencyMs });
+          resolve({ ...head, text: decoder.decode(Buffer.concat(chunks)), latencyMs, arrivals });
         },
         onResponseError(_controller, error) {
           resolve(flight ? new FailedAttempt("dropped", error.message) : failureToConnect(error));

@@ -1,3 +1,4 @@
+import { type Protocol, protocols } from "../../agents/protocols";
 import { type AgentOf, requestSlots, slotsOf } from "../../agents/schema";
 import { fillTemplate, fillValue } from "../../text/template";
 import type { Reader } from "./reader";
@@ -28,7 +29,8 @@ function readHttpAgent(agent: AgentOf<"http">, reader: Reader): void {
   const request = reader.inAgent("request");
   const slots = slotsOf(agent);
   request.template(fillValue(agent.request, blankSlots), "header");
-  if (slots.has("messages")) return;
+  if (agent.protocol) refuseIgnored(agent, agent.protocol, reader);
+  if (agent.protocol || slots.has("messages")) return;
   if (!slots.has("message")) {
     request.refuse(
       'The request never carries what the user says. Put "{{message}}" or "{{messages}}" in it.',
@@ -39,4 +41,17 @@ function readHttpAgent(agent: AgentOf<"http">, reader: Reader): void {
       'With "tool_calls: requested", the request must carry results. Put "{{tool_results}}" or "{{messages}}" in it.',
     );
   }
+}
+
+function refuseIgnored(agent: AgentOf<"http">, protocol: Protocol, reader: Reader): void {
+  const { takesRequest, hasCustomEvents } = protocols[protocol];
+  const refuse = (field: string, ...keys: string[]) =>
+    reader
+      .inAgent(field)
+      .at(...keys)
+      .refuse(`With "protocol: ${protocol}", "${[field, ...keys].join(".")}" would be ignored. Remove it.`);
+  if (agent.request && !takesRequest) refuse("request");
+  if (agent.tool_calls) refuse("tool_calls");
+  for (const key of Object.keys(agent.response ?? {}))
+    if (key !== "ignore" || !hasCustomEvents) refuse("response", key);
 }

@@ -1,0 +1,18 @@
+export interface ProtocolTraits {
+  /** As its makers write it. */
+  title: string;
+  /** What it cannot do, each with the reason and the remedy. */
+  limits: { preloadHistory?: string; takeMocks?: string; showCalls?: string };
+  /** The agent's `request` adds fields to the protocol's own. Without this, it is refused. */
+  takesRequest?: true;
+  /** It has events whose contents are the application's own, so `response.ignore` applies. */
+  hasCustomEvents?: true;
+}
+
+export const protocolNames = ["ai-sdk"] as const;
+export type Protocol = (typeof protocolNames)[number];
+
+/** The standard ways to talk to an http agent. Each knows where text, calls, results and errors are. */
+export const protocols: Record<Protocol, ProtocolTraits> = {
+  "ai-sdk": { title: "AI SDK", limits: {}, takesRequest: true, hasCustomEvents: true },
+};

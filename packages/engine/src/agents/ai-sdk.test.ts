@@ -1,0 +1,99 @@
+import { expect, it } from "vitest";
+import { agentSchema } from "#core/agents/schema";
+import { findSetupProblems } from "#core/tests/compile/find-problems";
+import { testSchema } from "#core/tests/schema";
+import { callsIn, spoken, startEngine, startService } from "#test/stand-in-trial";
+
+const say = (delta: string, id = "t") => [
+  { type: "text-start", id },
+  { type: "text-delta", id, delta },
+  { type: "text-end", id },
+];
+const lookup = { type: "tool-input-available", toolCallId: "c1", toolName: "lookup", input: { id: 7 } };
+const found = { type: "tool-output-available", toolCallId: "c1", output: { status: "sent" } };
+const finish = { type: "finish" };
+const hi = { user_script: ["Hi"], checks: [{ never_says: "secret" }] };
+
+async function start(streams: object[][], fields: object = {}) {
+  const service = await startService((_request, index) => ({
+    headers: { "content-type": "text/event-stream" },
+    body: streams[index]?.map((event) => `data: ${JSON.stringify(event)}\n\n`).join(""),
+  }));
+  const agent = { type: "http", protocol: "ai-sdk", url: service.url, ...fields };
+  return { ...service, ...(await startEngine({}, { agent })) };
+}
+
+it("reads steps, results, hand-offs and usage, and sends the message back whole", async () => {
+  const { play, bodies } = await start([
+    [
+      { type: "start", messageId: "m1", messageMetadata: { agent: "triage" } },
+      ...say("One moment."),
+      { ...lookup, providerMetadata: { google: { thoughtSignature: "sig" } } },
+      found,
+      { type: "message-metadata", messageMetadata: { agent: "orders" } },
+      ...say("It was sent."),
+      { ...finish, messageMetadata: { totalUsage: { inputTokens: 30, outputTokens: 4 } } },
+    ],
+    [...say("Bye."), finish],
+  ]);
+  const { status, turns, usage } = await play({ ...hi, user_script: ["Hi", "Thanks"] });
+  expect(status).toBe("passed");
+  expect(turns.slice(1, 3)).toMatchObject([
+    { text: "One moment.", agent: "triage", calls: [{ result: { value: '{"status":"sent"}' } }] },
+    { text: "It was sent.", agent: "orders", first_word_ms: expect.any(Number) },
+  ]);
+  expect(usage.agent).toMatchObject({ calls: 2, input: 30, output: 4 });
+  expect(bodies()[1].messages).toMatchObject([
+    { role: "user", parts: [{ type: "text", text: "Hi" }] },
+    { id: "m1", parts: [{}, { callProviderMetadata: { google: { thoughtSignature: "sig" } } }, {}] },
+    { role: "user", parts: [{ type: "text", text: "Thanks" }] },
+  ]);
+});
+
+it("answers a client's tool from the mocks, though words follow the call", async () => {
+  const { play, bodies } = await start([
+    [lookup, ...say("Looking."), finish],
+    [...say("Sent."), finish],
+  ]);
+  const { turns } = await play({ ...hi, mocks: { lookup: [{ result: { ok: true } }] } });
+  expect(spoken(turns)).toEqual(["user: Hi", "agent: Looking.", "agent: Sent."]);
+  expect(callsIn(turns)[0]?.result?.source).toBe("mock");
+  expect(bodies()[1].messages[1].parts[0]).toMatchObject({ state: "output-available", output: { ok: true } });
+});
+
+it("adds the agent's request to the body, with the message in the SDK's form", async () => {
+  const request = { model: "fast", message: "{{message}}" };
+  const { play, bodies } = await start([[...say("Hello"), finish]], { request });
+  await play(hi);
+  expect(bodies()[0]).toMatchObject({ model: "fast", message: { parts: [{ text: "Hi" }] }, messages: [{}] });
+});
+
+it.each([
+  ["an error", [...say("So"), { type: "error", errorText: "Overloaded" }, finish], "Overloaded"],
+  ["an abort", [...say("So"), { type: "abort" }], "aborted"],
+  ["no finish", say("So"), 'before its "finish"'],
+  ["half a call", [{ ...lookup, type: "tool-input-start" }, finish], "middle of a call to lookup"],
+  ["an unknown event", [...say("So"), { type: "speak", words: "secret" }, finish], "not in the protocol"],
+  ["forbidden words in data", [...say("So"), { type: "data-note", data: "A secret" }, finish], "data-note"],
+  ["nothing", [finish], "no text and no calls"],
+  ["a mocked tool that it ran", [lookup, found, ...say("So"), finish], "ran lookup itself"],
+  [
+    "a request for approval",
+    [lookup, { type: "tool-approval-request", toolCallId: "c1", approvalId: "a" }, finish],
+    "approval to call lookup",
+  ],
+])("errors on a stream with %s", async (_name, events, message) => {
+  const { play } = await start([events]);
+  const transcript = await play({ ...hi, mocks: { lookup: [{ result: "ok" }] } });
+  expect(transcript.status).toBe("errored");
+  expect(transcript.reason).toContain(message);
+});
+
+it("refuses the settings that a protocol would ignore", () => {
+  const fields = { tool_calls: "hidden", response: { message: "text", ignore: ["data-log:"] } };
+  const agent = agentSchema.parse({ type: "http", protocol: "ai-sdk", url: "http://localhost", ...fields });
+  const problems = findSetupProblems({ agent, allow_real_tools: false }, [
+    testSchema.parse({ name: "a", ...hi }),
+  ]);
+  expect(problems.map(({ path }) => path.join("."))).toEqual(["agent.tool_calls", "agent.response.message"]);
+});

@@ -1,0 +1,263 @@
+import { randomUUID } from "node:crypto";
+import * as z from "zod";
+import type { AgentOf } from "#core/agents/schema";
+import type { ToolCall, Turn } from "#core/conversations/conversation";
+import { isObject, type JsonObject, parseJson, textOf } from "#core/data/json";
+import { argumentsText, resultText } from "../chat-messages";
+import { FailedAttempt } from "../fault";
+import type { Connector } from "./connector";
+import type { Act } from "./reply-steps";
+import { type Chat, chatSession, type Run, reported, unknownEvent } from "./run-stream";
+import type { JsonEvent } from "./stream-events";
+
+/** A route that the Vercel AI SDK's `useChat` talks to: https://ai-sdk.dev/docs/ai-sdk-ui/stream-protocol */
+export const connectAiSdk: Connector<AgentOf<"http">> = (agent, trial) =>
+  chatSession(agent, trial, new UiChat(trial.progress.conversationId));
+
+interface Part extends JsonObject {
+  type: string;
+  text?: string;
+  toolCallId?: string;
+  toolName?: string;
+  state?: string;
+}
+
+interface UiMessage {
+  id: string;
+  role: "user" | "assistant";
+  parts: Part[];
+  metadata?: JsonObject;
+}
+
+const of = <const Types extends string[], Shape extends z.ZodRawShape>(types: Types, shape: Shape) =>
+  z.looseObject({ type: z.literal(types), ...shape });
+const id = z.string();
+const optionalText = z.string().optional();
+
+const chunkSchema = z.discriminatedUnion("type", [
+  of(["start", "finish", "message-metadata"], { messageId: optionalText, finishReason: optionalText }),
+  of(["start-step", "finish-step", "reset-step", "tool-input-delta"], {}),
+  of(["text-start", "text-end", "reasoning-start", "reasoning-end"], { id }),
+  of(["text-delta", "reasoning-delta"], { id, delta: z.string() }),
+  of(["tool-input-start", "tool-input-available", "tool-input-error"], { toolCallId: id, toolName: id }),
+  of(["tool-output-available", "tool-output-error", "tool-output-denied"], { toolCallId: id }),
+  of(["tool-approval-request"], { toolCallId: id, approvalId: id }),
+  of(["tool-approval-response"], { approvalId: id, approved: z.boolean() }),
+  of(["source-url", "source-document", "file", "reasoning-file", "custom"], {}),
+  of(["error", "abort"], { errorText: optionalText, reason: optionalText }),
+]);
+
+const toolStates = {
+  "tool-input-start": "input-streaming",
+  "tool-input-available": "input-available",
+  "tool-input-error": "output-error",
+  "tool-output-available": "output-available",
+  "tool-output-error": "output-error",
+  "tool-output-denied": "output-denied",
+};
+
+const count = z.number().nonnegative();
+const tokensSchema = z
+  .object({ inputTokens: count, outputTokens: count })
+  .transform(({ inputTokens, outputTokens }) => ({ input: inputTokens, output: outputTokens }));
+
+function outcomeOf(call: ToolCall) {
+  const text = resultText(call);
+  return call.result?.is_error
+    ? { state: "output-error", errorText: text }
+    : { state: "output-available", output: /^\s*[[{]/.test(text) ? (parseJson(text) ?? text) : text };
+}
+
+function partsOf(turn: Turn): Part[] {
+  const text = turn.text ? [{ type: "text", text: turn.text }] : [];
+  if (turn.role === "user") return text;
+  const calls = (turn.calls ?? []).map((call) => ({
+    type: `tool-${call.name}`,
+    toolCallId: call.id,
+    input: parseJson(argumentsText(call)),
+    ...outcomeOf(call),
+  }));
+  return [{ type: "step-start" }, ...text, ...calls];
+}
+
+function callOf(part: Part): ToolCall {
+  const name = part.toolName ?? part.type.slice("tool-".length);
+  const call = { id: part.toolCallId ?? "", name, arguments: textOf(part.input ?? "") };
+  if (part.state === "output-error") return { ...call, result: reported(part.errorText, true) };
+  if (part.state === "output-denied") return { ...call, result: reported("The call was denied.", true) };
+  if (part.state === "output-available" && !part.preliminary)
+    return { ...call, result: reported(part.output) };
+  if (part.state === "input-available" && !part.providerExecuted) return call;
+  if (part.state !== "approval-requested")
+    throw new FailedAttempt("dropped", `its stream ended in the middle of a call to ${name}`);
+  const remedy = "Rehearse approves no call, since the agent would then run the real tool.";
+  throw new FailedAttempt("unusable", `it asks for approval to call ${name}`, remedy);
+}
+
+class UiChat implements Chat {
+  readonly #messages: UiMessage[] = [];
+
+  constructor(private readonly id: string) {}
+
+  /** All that the agent does between two user messages is one message. */
+  #messageOf(role: UiMessage["role"]): UiMessage {
+    const last = this.#messages.at(-1);
+    if (role === "assistant" && last?.role === role) return last;
+    const message = { id: randomUUID(), role, parts: [] };
+    this.#messages.push(message);
+    return message;
+  }
+
+  add(turns: Turn[]) {
+    for (const turn of turns)
+      this.#messageOf(turn.role === "user" ? "user" : "assistant").parts.push(...partsOf(turn));
+  }
+
+  answer(call: ToolCall) {
+    const waits = ({ toolCallId, state }: Part) => toolCallId === call.id && state === "input-available";
+    Object.assign(this.#messages.at(-1)?.parts.find(waits) ?? {}, outcomeOf(call));
+  }
+
+  request() {
+    const last = this.#messages.at(-1);
+    const messageId = last?.role === "assistant" ? last.id : undefined;
+    return { id: this.id, messages: this.#messages, trigger: "submit-message", messageId };
+  }
+
+  read(events: JsonEvent[], isDone: boolean): Run {
+    const message = this.#messageOf("assistant");
+    const run: Run = { acts: [], custom: [] };
+    const parts: Part[] = [];
+    const agents = new Map<Part, string | undefined>();
+    const open = new Map<string, Part>();
+    const tools = new Map<string, Part>();
+    const approvals = new Map<string, Part>();
+    let isFinished = false;
+    const add = (part: Part) => {
+      const agent = message.metadata?.agent;
+      agents.set(part, typeof agent === "string" ? agent : undefined);
+      parts.push(part);
+      return part;
+    };
+
+    for (const { body, ms } of events) {
+      if (typeof body.type === "string" && body.type.startsWith("data-")) {
+        run.custom.push({ event: body.type, value: body.data });
+        if (body.transient) continue;
+        const key = `${body.type}:${body.id ?? parts.length}`;
+        open.set(key, Object.assign(open.get(key) ?? add({ type: body.type }), body));
+        continue;
+      }
+      const chunk = chunkSchema.safeParse(body).data;
+      if (!chunk) throw unknownEvent(body);
+      const found = (part?: Part) => {
+        if (part) return part;
+        throw unknownEvent(body);
+      };
+      const { providerMetadata } = chunk;
+      switch (chunk.type) {
+        case "error":
+          throw new FailedAttempt("server_error", `its stream reports an error: ${chunk.errorText}`);
+        case "abort":
+          throw new FailedAttempt("dropped", `its stream was aborted. ${chunk.reason ?? ""}`.trim());
+        case "start":
+        case "finish":
+        case "message-metadata": {
+          if (chunk.type !== "message-metadata") isFinished = chunk.type === "finish";
+          message.id = chunk.messageId ?? message.id;
+          const { messageMetadata: metadata, finishReason: reason } = chunk;
+          if (reason === "error")
+            throw new FailedAttempt("server_error", "its stream finished with an error");
+          if (reason && ["length", "content-filter", "interrupted"].includes(reason))
+            run.incomplete = `its reply was cut off (${reason})`;
+          if (!isObject(metadata)) break;
+          message.metadata = { ...message.metadata, ...metadata };
+          run.custom.push({ event: chunk.type, value: metadata });
+          run.tokens =
+            tokensSchema.safeParse(metadata.totalUsage ?? metadata.usage ?? metadata).data ?? run.tokens;
+          break;
+        }
+        case "start-step":
+          isFinished = false;
+          add({ type: "step-start" });
+          break;
+        case "reset-step": {
+          // The step is tried again. Its words are taken back, but a tool that ran has still run.
+          const dropped = parts.splice(parts.findLastIndex(({ type }) => type === "step-start") + 1);
+          parts.push(...dropped.filter(({ state }) => state?.startsWith("output-")));
+          break;
+        }
+        case "text-start":
+        case "reasoning-start": {
+          const type = chunk.type === "text-start" ? "text" : "reasoning";
+          open.set(`${type}:${chunk.id}`, add({ type, text: "", state: "streaming", providerMetadata }));
+          break;
+        }
+        case "text-delta":
+        case "reasoning-delta":
+        case "text-end":
+        case "reasoning-end": {
+          const part = found(open.get(`${chunk.type.split("-")[0]}:${chunk.id}`));
+          part.providerMetadata = providerMetadata ?? part.providerMetadata;
+          if (chunk.type.endsWith("-end")) part.state = "done";
+          else part.text += String(chunk.delta);
+          if (chunk.type === "text-delta" && chunk.delta.trim()) run.firstWordMs ??= ms;
+          break;
+        }
+        case "tool-input-start":
+        case "tool-input-available":
+        case "tool-input-error": {
+          const { toolCallId, toolName, input, errorText, providerExecuted } = chunk;
+          const begun = tools.get(toolCallId);
+          const type = chunk.dynamic ? { type: "dynamic-tool", toolName } : { type: `tool-${toolName}` };
+          // Some models give every call the same id.
+          const part = begun?.state === "input-streaming" ? begun : add({ ...type, toolCallId });
+          tools.set(toolCallId, Object.assign(part, { state: toolStates[chunk.type], input, errorText }));
+          part.providerExecuted ??= providerExecuted;
+          part.callProviderMetadata = providerMetadata ?? part.callProviderMetadata;
+          break;
+        }
+        case "tool-output-available":
+        case "tool-output-error":
+        case "tool-output-denied": {
+          const { output, errorText, preliminary } = chunk;
+          const outcome = { output, errorText, preliminary, resultProviderMetadata: providerMetadata };
+          Object.assign(found(tools.get(chunk.toolCallId)), { state: toolStates[chunk.type], ...outcome });
+          break;
+        }
+        case "tool-approval-request": {
+          const { approvalId: id, signature, isAutomatic } = chunk;
+          const asked = { state: "approval-requested", approval: { id, signature, isAutomatic } };
+          approvals.set(id, Object.assign(found(tools.get(chunk.toolCallId)), asked));
+          break;
+        }
+        case "tool-approval-response": {
+          const part = found(approvals.get(chunk.approvalId));
+          part.state = chunk.approved ? "approval-responded" : "output-denied";
+          part.approval = Object.assign({}, part.approval, { approved: chunk.approved });
+          break;
+        }
+        case "finish-step":
+        case "tool-input-delta":
+          break;
+        default:
+          add(chunk);
+      }
+    }
+    // A route that writes its own parts need not send "finish", but then the SDK still ends with [DONE].
+    const isInStep =
+      events.findLast(({ body }) => /^(start|finish)-step$/.test(String(body.type)))?.body.type ===
+      "start-step";
+    const isOpen = parts.some(({ state }) => state === "streaming");
+    if (!isFinished && (isInStep || isOpen || !isDone))
+      throw new FailedAttempt("dropped", 'its stream stopped before its "finish" event');
+
+    message.parts = message.parts.concat(parts);
+    run.acts = parts.flatMap((part): Act[] => {
+      const agent = agents.get(part);
+      if (part.toolCallId !== undefined) return [{ agent, call: callOf(part) }];
+      return part.type === "text" ? [{ agent, text: part.text ?? "" }] : [];
+    });
+    return run;
+  }
+}
