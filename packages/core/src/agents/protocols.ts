@@ -9,10 +9,11 @@ export interface ProtocolTraits {
   hasCustomEvents?: true;
 }
 
-export const protocolNames = ["ai-sdk"] as const;
+export const protocolNames = ["ai-sdk", "ag-ui"] as const;
 export type Protocol = (typeof protocolNames)[number];
 
 /** The standard ways to talk to an http agent. Each knows where text, calls, results and errors are. */
 export const protocols: Record<Protocol, ProtocolTraits> = {
   "ai-sdk": { title: "AI SDK", limits: {}, takesRequest: true, hasCustomEvents: true },
+  "ag-ui": { title: "AG-UI", limits: {}, takesRequest: true, hasCustomEvents: true },
 };

@@ -7,7 +7,7 @@ import { argumentsText, resultText } from "../chat-messages";
 import { FailedAttempt } from "../fault";
 import type { Connector } from "./connector";
 import type { Act } from "./reply-steps";
-import { type Chat, chatSession, type Run, reported, unknownEvent } from "./run-stream";
+import { type Chat, chatSession, eventsOf, type Run, reported, unknownEvent } from "./run-stream";
 import type { JsonEvent } from "./stream-events";
 
 /** A route that the Vercel AI SDK's `useChat` talks to: https://ai-sdk.dev/docs/ai-sdk-ui/stream-protocol */
@@ -29,22 +29,23 @@ interface UiMessage {
   metadata?: JsonObject;
 }
 
-const of = <const Types extends string[], Shape extends z.ZodRawShape>(types: Types, shape: Shape) =>
-  z.looseObject({ type: z.literal(types), ...shape });
 const id = z.string();
 const optionalText = z.string().optional();
 
 const chunkSchema = z.discriminatedUnion("type", [
-  of(["start", "finish", "message-metadata"], { messageId: optionalText, finishReason: optionalText }),
-  of(["start-step", "finish-step", "reset-step", "tool-input-delta"], {}),
-  of(["text-start", "text-end", "reasoning-start", "reasoning-end"], { id }),
-  of(["text-delta", "reasoning-delta"], { id, delta: z.string() }),
-  of(["tool-input-start", "tool-input-available", "tool-input-error"], { toolCallId: id, toolName: id }),
-  of(["tool-output-available", "tool-output-error", "tool-output-denied"], { toolCallId: id }),
-  of(["tool-approval-request"], { toolCallId: id, approvalId: id }),
-  of(["tool-approval-response"], { approvalId: id, approved: z.boolean() }),
-  of(["source-url", "source-document", "file", "reasoning-file", "custom"], {}),
-  of(["error", "abort"], { errorText: optionalText, reason: optionalText }),
+  eventsOf(["start", "finish", "message-metadata"], { messageId: optionalText, finishReason: optionalText }),
+  eventsOf(["start-step", "finish-step", "reset-step", "tool-input-delta"], {}),
+  eventsOf(["text-start", "text-end", "reasoning-start", "reasoning-end"], { id }),
+  eventsOf(["text-delta", "reasoning-delta"], { id, delta: z.string() }),
+  eventsOf(["tool-input-start", "tool-input-available", "tool-input-error"], {
+    toolCallId: id,
+    toolName: id,
+  }),
+  eventsOf(["tool-output-available", "tool-output-error", "tool-output-denied"], { toolCallId: id }),
+  eventsOf(["tool-approval-request"], { toolCallId: id, approvalId: id }),
+  eventsOf(["tool-approval-response"], { approvalId: id, approved: z.boolean() }),
+  eventsOf(["source-url", "source-document", "file", "reasoning-file", "custom"], {}),
+  eventsOf(["error", "abort"], { errorText: optionalText, reason: optionalText }),
 ]);
 
 const toolStates = {
@@ -95,16 +96,16 @@ function callOf(part: Part): ToolCall {
 }
 
 class UiChat implements Chat {
-  readonly #messages: UiMessage[] = [];
+  readonly messages: UiMessage[] = [];
 
   constructor(private readonly id: string) {}
 
   /** All that the agent does between two user messages is one message. */
   #messageOf(role: UiMessage["role"]): UiMessage {
-    const last = this.#messages.at(-1);
+    const last = this.messages.at(-1);
     if (role === "assistant" && last?.role === role) return last;
     const message = { id: randomUUID(), role, parts: [] };
-    this.#messages.push(message);
+    this.messages.push(message);
     return message;
   }
 
@@ -115,13 +116,13 @@ class UiChat implements Chat {
 
   answer(call: ToolCall) {
     const waits = ({ toolCallId, state }: Part) => toolCallId === call.id && state === "input-available";
-    Object.assign(this.#messages.at(-1)?.parts.find(waits) ?? {}, outcomeOf(call));
+    Object.assign(this.messages.at(-1)?.parts.find(waits) ?? {}, outcomeOf(call));
   }
 
-  request() {
-    const last = this.#messages.at(-1);
+  request(added: JsonObject) {
+    const last = this.messages.at(-1);
     const messageId = last?.role === "assistant" ? last.id : undefined;
-    return { id: this.id, messages: this.#messages, trigger: "submit-message", messageId };
+    return { id: this.id, messages: this.messages, trigger: "submit-message", messageId, ...added };
   }
 
   read(events: JsonEvent[], isDone: boolean): Run {

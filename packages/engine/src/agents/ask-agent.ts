@@ -20,6 +20,7 @@ const connectors: { [Type in keyof Agents]: () => Promise<Connector<Agents[Type]
 const httpConnectors: Record<Protocol | "plain", () => Promise<Connector<Agents["http"]>>> = {
   plain: loadOnce(async () => (await import("./http")).connectHttp),
   "ai-sdk": loadOnce(async () => (await import("./ai-sdk")).connectAiSdk),
+  "ag-ui": loadOnce(async () => (await import("./ag-ui")).connectAgUi),
 };
 
 /** An `import()` is slow even when its module is loaded already. */

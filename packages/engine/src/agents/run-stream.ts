@@ -1,9 +1,10 @@
+import * as z from "zod";
 import type { AgentOf } from "#core/agents/schema";
 import type { ToolCall, Turn } from "#core/conversations/conversation";
 import { isObject, type JsonObject, textOf } from "#core/data/json";
 import { addTokens, type Tokens } from "#core/results/trial";
 import { sendsAllVariables } from "#core/secrets/variables";
-import { describeUnread, findUnread } from "#formats/unread/find-unread";
+import { describeUnread, findUnread, placeOf } from "#formats/unread/find-unread";
 import { FailedAttempt } from "../fault";
 import { conversationOf, type LiveTrial } from "../live-trial";
 import { HttpClient } from "./http-client";
@@ -30,10 +31,19 @@ export interface Chat {
   add(turns: Turn[]): void;
   /** Gives a result to a call that the last stream left open. */
   answer(call: ToolCall): void;
-  request(): JsonObject & { messages: unknown[] };
+  /** In the protocol's form. */
+  readonly messages: unknown[];
+  /** `added` is the agent's own `request`. */
+  request(added: JsonObject): JsonObject;
   /** Throws a FailedAttempt unless the stream is whole and good. `isDone` if it ended with `[DONE]`. */
   read(events: JsonEvent[], isDone: boolean): Run;
 }
+
+/** The schema of the events of these types. */
+export const eventsOf = <const Types extends string[], Shape extends z.ZodRawShape>(
+  types: Types,
+  shape: Shape,
+) => z.looseObject({ type: z.literal(types), ...shape });
 
 export const reported = (value: unknown, is_error = false) =>
   ({ value: textOf(value ?? ""), is_error, source: "reported" }) as const;
@@ -62,8 +72,7 @@ export function chatSession(agent: AgentOf<"http">, trial: LiveTrial, chat: Chat
       chat.add(turns.slice(known));
 
       const url = await client.url();
-      const own = chat.request();
-      const body = { ...own, ...(await addedFields(agent, trial, url, own.messages)) };
+      const body = chat.request(await addedFields(agent, trial, url, chat.messages));
       const { value, latencyMs } = await client.send(
         { url, body, headers: { accept: "text/event-stream" } },
         (reply) => {
@@ -123,11 +132,11 @@ function replyIn({ acts, custom, ...run }: Run, agent: AgentOf<"http">, trial: L
       calls,
       ignored: agent.response?.ignore,
     })[0];
-  if (unread)
-    return new FailedAttempt(
-      unread.kind === "error" ? "server_error" : "unusable",
-      `it ${describeUnread(unread)}`,
-    );
+  if (unread) {
+    const remedy = `If that part is harmless, add "${placeOf(unread)}" to response.ignore.`;
+    const kind = unread.kind === "error" ? "server_error" : "unusable";
+    return new FailedAttempt(kind, `it ${describeUnread(unread)}`, remedy);
+  }
   const format = texts.map((text) => otherFormatOf(text, false)).find(Boolean);
   if (format) return new FailedAttempt("unusable", `its text is ${format}`);
   const reply = replyOf(acts);
