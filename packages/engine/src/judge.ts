@@ -132,7 +132,7 @@ function shown(turn: Turn): object {
     arguments: given,
     [result?.is_error ? "error" : "result"]: result?.value,
   }));
-  return { speaker: "agent", text: turn.text, tool_calls: calls };
+  return { speaker: "agent", agent_name: turn.agent, text: turn.text, tool_calls: calls };
 }
 
 /** Verdicts on criteria that were not listed are ignored, unless a quotation may have pushed a true one there. */

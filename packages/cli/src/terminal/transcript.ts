@@ -1,4 +1,4 @@
-import type { ToolCall, ToolResult, Turn } from "#core/conversations/conversation";
+import { handOffs, type ToolCall, type ToolResult, type Turn } from "#core/conversations/conversation";
 import type { CheckResult, Transcript } from "#core/results/trial";
 import { oneLine, plainText } from "#core/text/wording";
 import { checkFacts, duration, endingWords } from "#formats/reports/wording";
@@ -19,6 +19,7 @@ const sources: Record<ToolResult["source"], string> = {
 export function transcriptLines(transcript: Transcript): string[] {
   const { history, turns, ending, checks, blame } = transcript;
   const faultyTurns = new Set(checks.filter((check) => check.status === "failed").map((check) => check.turn));
+  const handedBy = handOffs(turns);
   const section = (heading: string, lines: string[]) =>
     lines.length > 0 ? ["", paint.bold(heading), ...lines] : [];
   return [
@@ -28,7 +29,7 @@ export function transcriptLines(transcript: Transcript): string[] {
     ),
     ...section("Conversation", [
       ...turns.flatMap((turn, index) => [
-        ...turnLines(turn, index + 1),
+        ...turnLines(turn, index + 1, handedBy.get(index)),
         ...(faultyTurns.has(index) ? [" ".repeat(MARGIN) + paint.red("^ a check failed here")] : []),
       ]),
       ...(ending ? [" ".repeat(MARGIN) + paint.dim(endingWords[ending])] : []),
@@ -47,13 +48,21 @@ interface Entry {
 }
 
 /** `number` is the one that `rehearse pin --turn` takes. */
-function turnLines(turn: Turn, number?: number): string[] {
+function turnLines(turn: Turn, number?: number, handedBy?: string): string[] {
   const lines = entriesOf(turn).flatMap(({ label, text, tint }, index) => {
     const numbered = `${String((index === 0 && number) || "").padStart(NUMBER_WIDTH)}  ${label}`;
     return labelled(numbered, MARGIN, plainText(text), tint);
   });
-  const latency = turn.role === "agent" ? turn.latency_ms : undefined;
-  return latency === undefined ? lines : lines.with(0, `${lines[0]} ${paint.dim(`[${duration(latency)}]`)}`);
+  if (turn.role === "user") return lines;
+  const { agent = "", latency_ms: latency, first_word_ms: firstWord } = turn;
+  const notes = [
+    oneLine(agent, 100),
+    latency !== undefined && duration(latency),
+    firstWord !== undefined && `first word ${duration(firstWord)}`,
+  ].filter(Boolean);
+  if (notes.length > 0) lines[0] += ` ${paint.dim(`[${notes.join(", ")}]`)}`;
+  if (!handedBy) return lines;
+  return [" ".repeat(MARGIN) + paint.dim(oneLine(`${handedBy} handed off to ${agent}.`, 250)), ...lines];
 }
 
 function entriesOf(turn: Turn): Entry[] {

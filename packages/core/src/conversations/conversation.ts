@@ -17,6 +17,18 @@ export function timedAnswers(turns: Turn[]): { turn: number; ms: number }[] {
   return answers;
 }
 
+/** For each turn at which another of a team of agents takes over, by its index, the name of the one before. */
+export function handOffs(turns: readonly Turn[]): Map<number, string> {
+  const found = new Map<number, string>();
+  let last: string | undefined;
+  for (const [index, turn] of turns.entries()) {
+    if (turn.role === "user" || !turn.agent) continue;
+    if (last && last !== turn.agent) found.set(index, last);
+    last = turn.agent;
+  }
+  return found;
+}
+
 export function replyLatencies(turns: Turn[]): number[] {
   return timedAnswers(turns).map(({ ms }) => ms);
 }

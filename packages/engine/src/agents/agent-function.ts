@@ -41,6 +41,13 @@ export interface AgentToolCall {
 }
 
 export type AgentOutput =
-  string | { message?: string; tool_calls?: AgentToolCall[]; end_conversation?: boolean };
+  | string
+  | {
+      message?: string;
+      tool_calls?: AgentToolCall[];
+      end_conversation?: boolean;
+      /** Which of a team of agents answered. A change of it shows as a hand-off. */
+      agent?: string;
+    };
 
 export type AgentFunction = (input: AgentInput) => AgentOutput | Promise<AgentOutput>;

@@ -1,4 +1,3 @@
-import { createParser, type EventSourceMessage } from "eventsource-parser";
 import { groupBy } from "#core/data/group-by";
 import { isObject, MAX_NESTING, nestsDeeperThan, parseJson, valueAt } from "#core/data/json";
 import { labelsOf, names, namesCall, snakeCase } from "#formats/unread/names";
@@ -6,6 +5,7 @@ import { FailedAttempt } from "../fault";
 import { joinFragments } from "./own-calls";
 import { type Flaw, partsOf, type Reading, type ReplyParts, tooDeep } from "./own-reply";
 import { isBrokenJson } from "./plain-reply";
+import { DONE, serverSentEvents, type TimedEvent } from "./stream-events";
 
 interface StreamEvent {
   body: unknown;
@@ -13,28 +13,10 @@ interface StreamEvent {
   labels: string[];
   /** The most telling of those. */
   kind: string;
+  ms: number;
 }
 
-const DONE = "[DONE]";
-
-function parseEvents(stream: string): StreamEvent[] | FailedAttempt {
-  const events: EventSourceMessage[] = [];
-  const strays: string[] = [];
-  const parser = createParser({
-    onEvent: (event) => events.push(event),
-    onError: ({ type, line = "" }) => type === "unknown-field" && line.trim() && strays.push(line),
-  });
-  // An event without data is dropped, though it be an error. Many servers leave out the blank line after their last.
-  parser.feed(`${stream.replace(/^event:.{0,80}error.*/gim, "$&\ndata:")}\n\n`);
-  if (strays.length > 0) {
-    const remedy = 'Start each line of an event with "data:".';
-    return new FailedAttempt(
-      "unusable",
-      `its stream has a line that belongs to no event: ${strays[0]}`,
-      remedy,
-    );
-  }
-
+function parseEvents(events: TimedEvent[]): StreamEvent[] | FailedAttempt {
   const parsed = events.map((event) => ({ ...event, json: parseJson(event.data) }));
   // Bare tokens may happen to be JSON, as `[1]` is. So events of one name are JSON only if all of them are.
   const bare = parsed.filter(
@@ -47,14 +29,14 @@ function parseEvents(stream: string): StreamEvent[] | FailedAttempt {
     return new FailedAttempt("unusable", `an event of its stream is not valid JSON: ${broken.data}`);
 
   const bareNames = new Set(bare.map(({ event }) => event));
-  return parsed.map(({ event, data, json }) => {
-    if (data === DONE) return { body: undefined, labels: ["done"], kind: "done" };
+  return parsed.map(({ event, data, json, ms }) => {
+    if (data === DONE) return { body: undefined, labels: ["done"], kind: "done", ms };
     const body = bareNames.has(event) && !isObject(json) ? data : json;
     const marked = /^(\[ERROR\]|Error: \S)/.test(data) && "error";
     const labels = [marked, event, ...(isObject(body) ? labelsOf(body) : [])].filter(
       (one) => typeof one === "string",
     );
-    return { body, labels, kind: labels.find((label) => label !== "message") ?? labels[0] ?? "" };
+    return { body, labels, kind: labels.find((label) => label !== "message") ?? labels[0] ?? "", ms };
   });
 }
 
@@ -76,7 +58,12 @@ function marked({ labels }: StreamEvent, mark: RegExp): string[] {
 function unclosedIn(events: StreamEvent[], lastText: number): StreamEvent | undefined {
   const finishReason = ({ body }: StreamEvent) => valueAt(body, "choices.0.finish_reason");
   const opensReply = (what: string) => /^(run|message|text|text_message|response|workflow|)$/.test(what);
-  const first = events.find((event) => marked(event, opens).some(opensReply) || finishReason(event) === null);
+  const first = events.find(
+    (event) =>
+      marked(event, opens).some(opensReply) ||
+      finishReason(event) === null ||
+      valueAt(event.body, "done") === false,
+  );
   if (!first) return undefined;
   const outer = marked(first, opens);
   const inner = new Set(events.flatMap((event) => marked(event, opens)));
@@ -103,10 +90,14 @@ function messageIdOf({ body }: StreamEvent): unknown {
     : undefined;
 }
 
-/** Gathers a reply that came as server-sent events. The paths apply to each event's data. */
-export function partsOfStream(stream: string, reading: Reading): ReplyParts | Flaw | FailedAttempt {
+/** Gathers a reply from its events, or from the text of server-sent ones. The paths apply to each event's data. */
+export function partsOfStream(
+  stream: string | TimedEvent[],
+  reading: Reading,
+): ReplyParts | Flaw | FailedAttempt {
   const { event: wanted, ignore = [] } = reading.paths;
-  const parsed = parseEvents(stream);
+  const given = typeof stream === "string" ? serverSentEvents({ text: stream }) : stream;
+  const parsed = given instanceof FailedAttempt ? given : parseEvents(given);
   if (parsed instanceof FailedAttempt) return parsed;
   const events = parsed.filter(({ kind }) => !ignore.includes(`${kind}:`));
   if (events.some(({ body }) => nestsDeeperThan(body, MAX_NESTING))) return tooDeep;
@@ -139,6 +130,8 @@ export function partsOfStream(stream: string, reading: Reading): ReplyParts | Fl
       spoken.length > 0
         ? [...messages.values()].flatMap((own) => own.map(({ text }) => text)).join("")
         : undefined,
+    firstWordMs: all.find(({ text }) => text?.trim())?.event.ms || undefined,
+    agent: spoken.findLast(({ agent }) => agent)?.agent,
     calls: joinFragments(pieces.flatMap(({ calls }) => calls)),
     conversationId: all.findLast((piece) => piece.conversationId)?.conversationId,
     endsConversation: all.some((piece) => piece.endsConversation),

@@ -21,6 +21,8 @@ import {
 } from "./own-reply";
 import { requestValues } from "./own-request";
 import { otherFormatOf, startsAsEventStream } from "./plain-reply";
+import { protocolRemedy } from "./protocol-signs";
+import { isJsonLines, jsonLines, serverSentEvents } from "./stream-events";
 
 type HttpAgent = AgentOf<"http">;
 
@@ -30,7 +32,13 @@ export const connectHttp: Connector<HttpAgent> = (agent, trial) => {
   return {
     async reply() {
       const request = await requestFor(agent, trial, client);
-      const { value, latencyMs } = await client.send(request, (reply) => readReply(agent, reply, trial));
+      const { value, latencyMs } = await client.send(request, (reply) => {
+        const read = readReply(agent, reply, trial);
+        const remedy = read instanceof FailedAttempt && protocolRemedy(reply);
+        return remedy
+          ? new FailedAttempt(read.kind, read.message, `${remedy} ${read.remedy ?? ""}`.trim())
+          : read;
+      });
       trial.caller.ledger.usage.agent.calls += 1;
       trial.progress.agentsOwnId = value.ownId;
       return { ...value.reply, latencyMs };
@@ -50,7 +58,8 @@ async function requestFor(agent: HttpAgent, trial: LiveTrial, client: HttpClient
   return { url, body, conversationId: id ?? null };
 }
 
-function partsOfReply({ status, headers, text }: Reply, reading: Reading): ReplyParts | Flaw | FailedAttempt {
+function partsOfReply(reply: Reply, reading: Reading): ReplyParts | Flaw | FailedAttempt {
+  const { status, headers, text } = reply;
   if (status === 202) {
     return {
       flaw: "HTTP 202 says that the answer is still to come",
@@ -58,7 +67,11 @@ function partsOfReply({ status, headers, text }: Reply, reading: Reading): Reply
     };
   }
   const type = String(headers["content-type"]).toLowerCase();
-  if (type.includes("text/event-stream") || startsAsEventStream(text)) return partsOfStream(text, reading);
+  const isEvents = type.includes("text/event-stream") || startsAsEventStream(text);
+  if (isEvents || isJsonLines(reply)) {
+    const events = isEvents ? serverSentEvents(reply) : jsonLines(reply);
+    return events instanceof FailedAttempt ? events : partsOfStream(events, reading);
+  }
   const json = parseJson(text);
   if (type.includes("text/plain") && typeof json !== "object") {
     // Quotation marks may be the agent's own, but escapes are JSON's.

@@ -46,7 +46,7 @@ export function readingOf(trial: LiveTrial, mode: Reading["mode"], paths: ReplyP
 }
 
 /** What the paths found in a reply, as yet unchecked. */
-export interface ReplyParts {
+export interface ReplyParts extends Pick<AgentReply, "agent" | "firstWordMs"> {
   text?: string;
   calls: unknown[];
   conversationId?: unknown;
@@ -105,7 +105,9 @@ export function partsOf(body: unknown, reading: Reading, event?: { holdsText: bo
   const listed = showsCalls(reading) ? callPaths.map(at).find((found) => found.length > 0) : undefined;
   const calls = (listed ?? []).flatMap(itemsOf).filter(isNoProse);
   const ids = paths.conversation_id ? at(paths.conversation_id) : [];
+  const agent = textPath === "agent" ? undefined : valueAt(body, "agent");
   return {
+    agent: typeof agent === "string" && /^.{1,100}$/.test(agent) ? agent : undefined,
     text: texts.length > 0 ? joinTexts(texts) : undefined,
     calls: calls.map(({ value }) => value),
     conversationId: ids.at(-1)?.value,
@@ -119,7 +121,7 @@ function formatFlaw(text: string, isBare: boolean): Flaw | undefined {
   const format = otherFormatOf(text, isBare);
   if (!format) return undefined;
   const remedy =
-    "Have the agent answer with its words as plain text, in one JSON value or, over http, in server-sent events.";
+    "Have the agent answer with its words as plain text, in one JSON value or, over http, in server-sent events or JSON lines.";
   return { flaw: `${isBare ? "it" : "its text"} is ${format}`, remedy };
 }
 
@@ -146,7 +148,7 @@ export function failureOf({ flaw, unread }: Flaw, received: string, remedy: stri
  * silence would let a wrong path pass every "never says" check. `made` are calls that are known without the reply.
  */
 export function readOwnReply(parts: ReplyParts, reading: Reading, made: ToolCall[] = []): OwnReply | Flaw {
-  const { text = "", endsConversation } = parts;
+  const { text = "", endsConversation, agent, firstWordMs } = parts;
   const { mode, paths, ...known } = reading;
   const calls = readCalls(parts.calls, mode === "reported", known.forbidden);
   if ("flaw" in calls) return calls;
@@ -178,5 +180,5 @@ export function readOwnReply(parts: ReplyParts, reading: Reading, made: ToolCall
   const cut = unread.find(({ kind }) => kind === "cut");
   const incomplete = cut && `its reply ${describeUnread(cut)}`;
   const answer = mode === "requested" ? { calls } : { calls: [], ranCalls: isHidden ? shown : calls };
-  return formatFlaw(text, false) ?? { text, endsConversation, incomplete, ...answer };
+  return formatFlaw(text, false) ?? { text, endsConversation, incomplete, agent, firstWordMs, ...answer };
 }

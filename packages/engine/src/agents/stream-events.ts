@@ -15,17 +15,19 @@ export type JsonEvent = TimedEvent & { body: JsonObject };
 
 export const DONE = "[DONE]";
 
-function* linesOf({ text, arrivals = [], latencyMs }: Reply) {
+type Stream = Pick<Reply, "text" | "arrivals">;
+
+function* linesOf({ text, arrivals = [] }: Stream) {
   let bytes = 0;
   let next = 0;
   for (const line of text.split("\n")) {
     bytes += Buffer.byteLength(line) + 1;
-    while ((arrivals[next]?.bytes ?? bytes) < bytes) next += 1;
-    yield { line, ms: arrivals[next]?.ms ?? latencyMs };
+    while (next < arrivals.length - 1 && (arrivals[next]?.bytes ?? 0) < bytes) next += 1;
+    yield { line, ms: arrivals[next]?.ms ?? 0 };
   }
 }
 
-export function serverSentEvents(reply: Reply): TimedEvent[] | FailedAttempt {
+export function serverSentEvents(reply: Stream): TimedEvent[] | FailedAttempt {
   const events: TimedEvent[] = [];
   const strays: string[] = [];
   let now = 0;
@@ -47,6 +49,25 @@ export function serverSentEvents(reply: Reply): TimedEvent[] | FailedAttempt {
     `its stream has a line that belongs to no event: ${strays[0]}`,
     remedy,
   );
+}
+
+/** Whether a reply is NDJSON, by its type or by its first line. */
+export function isJsonLines({ headers, text }: Reply): boolean {
+  const [first = "", second = ""] = text.trimStart().split("\n", 2);
+  if (/ndjson|jsonl/i.test(String(headers["content-type"]))) return parseJson(first) !== undefined;
+  return second.startsWith("{") && isObject(parseJson(first));
+}
+
+/** Each line of NDJSON is an event with no name. */
+export function jsonLines(reply: Stream): TimedEvent[] | FailedAttempt {
+  const events = [...linesOf(reply)].flatMap(({ line, ms }) =>
+    line.trim() ? { data: line.trim(), ms } : [],
+  );
+  const broken = events.find(({ data }) => data !== DONE && parseJson(data) === undefined);
+  if (!broken) return events;
+  return broken === events.at(-1) && broken.data.startsWith("{")
+    ? new FailedAttempt("dropped", "its stream ended in the middle of an event")
+    : new FailedAttempt("unusable", `a line of its stream is not valid JSON: ${broken.data}`);
 }
 
 /** For a protocol whose server-sent events are all JSON objects. `[DONE]` is left out. */

@@ -1,6 +1,6 @@
 import { Bot, User } from "lucide-react";
 import type { ReactNode } from "react";
-import type { Turn } from "#core/conversations/conversation";
+import { handOffs, type Turn } from "#core/conversations/conversation";
 import { duration } from "#formats/reports/wording";
 import styles from "./chat.module.css";
 import { Quoted } from "./quoted";
@@ -23,10 +23,16 @@ interface ChatProps {
 
 /** A conversation, with tool calls and their results in line. */
 export function Chat({ label, turns, numbered, isFaded, quotes, action, note }: ChatProps) {
+  const handedBy = handOffs(turns);
   return (
     <ol className={styles.chat} aria-label={label}>
       {turns.map((turn, index) => {
-        const { calls = [], latency_ms: latency } = turn.role === "agent" ? turn : {};
+        const {
+          calls = [],
+          agent,
+          latency_ms: latency,
+          first_word_ms: firstWord,
+        } = turn.role === "agent" ? turn : {};
         const marked = quotes?.(index) ?? [];
         return (
           <li
@@ -39,10 +45,17 @@ export function Chat({ label, turns, numbered, isFaded, quotes, action, note }: 
             <div className={styles.content}>
               <div className={styles.speaker}>
                 <strong>{turn.role === "user" ? "User" : "Agent"}</strong>
+                {agent && <bdi>{agent}</bdi>}
                 {numbered && <span>Turn {index + 1}</span>}
                 {latency !== undefined && <span>{duration(latency)}</span>}
+                {firstWord !== undefined && <span>First word {duration(firstWord)}</span>}
                 <div className={styles.action}>{action?.(index)}</div>
               </div>
+              {handedBy.has(index) && (
+                <p className="muted small">
+                  <bdi>{handedBy.get(index)}</bdi> handed off to <bdi>{agent}</bdi>.
+                </p>
+              )}
               {turn.text && (
                 <p className={styles.bubble} dir="auto">
                   <Quoted text={turn.text} quotes={marked} />
