@@ -48,8 +48,19 @@ export async function readTestTrials(
     const reason = result?.reason ?? SKIPPED_REASON;
     const trial = trialId({ run, test, repetition });
     const follow_up = repetition >= played.outcomes.length || undefined;
+    const recording_id = plan.tests[test]?.recording_ids?.[repetition];
     return [
-      { id: trial, test: name, test_id: id, repetition, status, reason, blame: result?.blame, follow_up },
+      {
+        id: trial,
+        test: name,
+        test_id: id,
+        repetition,
+        recording_id,
+        status,
+        reason,
+        blame: result?.blame,
+        follow_up,
+      },
     ];
   });
   return maskOutcome(plan, test, trials);

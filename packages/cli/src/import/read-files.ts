@@ -2,7 +2,7 @@ import { statSync } from "node:fs";
 import { parse, resolve } from "node:path";
 import { globSync } from "tinyglobby";
 import type { Conversation } from "#formats/call-logs/conversation";
-import { readConversations } from "#formats/call-logs/read-conversations";
+import { foldAlike, readConversations } from "#formats/call-logs/read-conversations";
 import { distinctNames } from "#formats/made-tests/distinct-names";
 import { Problems, Refusal } from "#service/refusal";
 import { readText } from "../documents/read-text";
@@ -28,7 +28,7 @@ export function readConversationFiles(files: string[]): Conversation[] {
     for (const { line, message } of read?.problems ?? []) problems.add(message, { file, line });
     return read?.conversations ?? [];
   });
-  if (problems.count > 0) throw problems.refusal();
+  if (problems.count > 0) throw new Refusal(foldAlike(problems.found));
   return conversations.map(({ document: _document, isNamed: _isNamed, ...one }) => ({
     ...one,
     id: distinct(one.id),

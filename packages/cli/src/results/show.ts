@@ -103,11 +103,12 @@ async function showRun(runs: StoredRuns, run: RunSummary, flags: ShowFlags): Pro
 
 function showTrial(
   runs: StoredRuns,
-  { id, test: name, folder, follow_up, transcript, mark }: WholeTrial,
+  { id, test: name, folder, recording_id, follow_up, transcript, mark }: WholeTrial,
 ): void {
   const canPin = transcript?.status === "failed" && transcript.ending !== undefined;
   print([
     `${paint.bold(oneLine(testTitle({ folder, name })))} ${paint.dim(`(${id})`)}`,
+    ...(recording_id ? [`This is the recording ${oneLine(recording_id)}.`] : []),
     ...(follow_up ? ["This is an extra trial, played to confirm or clear a fall. It is in no rate."] : []),
     ...(transcript ? transcriptLines(transcript) : ["It has no transcript: it was skipped."]),
     ...(mark ? [oneLine(`This verdict is marked ${mark.mark}${mark.note ? `: ${mark.note}` : "."}`)] : []),

@@ -86,6 +86,10 @@ const moduleFields = {
 const recordedFields = {
   ...commonFields,
   file: z.string().min(1),
+  grade: z
+    .enum(["named", "all"])
+    .optional()
+    .describe("With all, every test grades every conversation of the file"),
   test_field: z.string().min(1).optional(),
   error_pattern: z.string().min(1).optional(),
 };

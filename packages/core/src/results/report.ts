@@ -174,6 +174,10 @@ export const trialSummarySchema = z.object({
   test: z.string().describe("The test's name"),
   test_id: z.string(),
   repetition: z.int(),
+  recording_id: z
+    .string()
+    .optional()
+    .describe("For a recorded agent, the id of the conversation that was graded"),
   status: trialStatusSchema,
   reason: z.string(),
   blame: blameSchema.optional(),

@@ -30,6 +30,10 @@ export interface PlannedTest {
   follow_up?: FollowUpRule;
   /** For a recorded agent: one conversation for each repetition. */
   recordings?: Turn[][];
+  /** The id of the conversation that each repetition grades. */
+  recording_ids?: string[];
+  /** The id of the test whose recordings were too many for one. */
+  part_of?: string;
   /** Conversations to grade with no call to the agent, one for each repetition: earlier trials', or given whole. */
   regrades?: (TrialKey | { history: Turn[]; turns: Turn[] })[];
   /** In a calibration, the verdict that the judge should reach. */

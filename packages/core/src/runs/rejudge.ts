@@ -1,7 +1,9 @@
+import { groupBy } from "../data/group-by";
 import type { Report } from "../results/report";
 import { testFingerprint } from "../results/score-test";
 import type { Test } from "../tests/schema";
 import { counted } from "../text/wording";
+import { asPart } from "./parts";
 import type { Plan, PlannedTest } from "./plan";
 
 /** A hash of what shaped the conversation, leaving out how it is graded. */
@@ -21,16 +23,21 @@ export function planRejudging(
   today: Pick<Plan, "tests" | "judge" | "overrides_min_pass_rate">,
 ): Plan {
   const indexOf = new Map(earlier.tests.map(({ id }, index) => [id, index]));
-  const tests = today.tests.flatMap(({ recordings, ...planned }): PlannedTest[] => {
+  const partsOf = groupBy(earlier.tests, ({ part_of }) => part_of);
+  const wanted = today.tests.flatMap(
+    (planned) =>
+      partsOf.get(planned.id)?.map((_part, index, { length }) => asPart(planned, index, length)) ?? planned,
+  );
+  const tests = wanted.flatMap(({ recordings, ...planned }): PlannedTest[] => {
     const test = indexOf.get(planned.id) ?? -1;
     const [then, outcomes] = [earlier.tests[test], report.tests[test]?.outcomes];
     if (!then || !outcomes || situationOf(then.test) !== situationOf(planned.test)) return [];
     const regrades = [...outcomes].map((_letter, repetition) => ({ run: report.run_id, test, repetition }));
-    return [{ ...planned, repeat: regrades.length, regrades }];
+    return [{ ...planned, repeat: regrades.length, regrades, recording_ids: then.recording_ids }];
   });
 
   const notes = [`The conversations are those of ${report.run_id}, graded again. The agent was not called.`];
-  const leftOut = today.tests.length - tests.length;
+  const leftOut = wanted.length - tests.length;
   if (leftOut > 0)
     notes.push(`Left out, as new or changed in more than checks since then: ${counted(leftOut, "test")}.`);
   const { agent, simulator, environment, stopping } = earlier;

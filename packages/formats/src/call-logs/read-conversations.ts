@@ -1,24 +1,16 @@
-import { explainIssues } from "#core/data/explain-issues";
-import { isObject, type JsonObject, nestsDeeperThan, parseJson } from "#core/data/json";
-import type { Problem } from "#core/data/problem";
-import {
-  type ConversationDocument,
-  conversationDocumentSchema,
-  conversationIn,
-  unreadInTranscript,
-} from "../elevenlabs/conversation";
-import { inWireCase } from "../elevenlabs/snake-case";
-import { MAX_NESTING } from "../made-tests/json-text";
-import type { Conversation, LineProblem } from "./conversation";
+import { groupBy } from "#core/data/group-by";
+import { parseJson } from "#core/data/json";
+import { counted } from "#core/text/wording";
+import type { LineProblem } from "./conversation";
 import { tooManyCredentials, withoutCredentials } from "./conversation-secrets";
-import { readOpenAiRecord } from "./read-messages";
 import { readTranscript } from "./read-transcript";
+import type { Reading, Unnamed } from "./reader";
+import { type Entry, type Found, findConversations } from "./readers";
 
-export interface ReadConversation extends Conversation {
+export interface ReadConversation extends Unnamed {
+  id: string;
   /** False when the file gave no id, so that `id` is made from the file's name. */
   isNamed: boolean;
-  /** What ElevenLabs wrote, when it is one of theirs. */
-  document?: ConversationDocument;
 }
 
 export interface ReadConversations {
@@ -26,26 +18,25 @@ export interface ReadConversations {
   problems: LineProblem[];
 }
 
-/** A value that should be one conversation, and where it stands. */
-interface Entry {
-  value: unknown;
-  line?: number;
-  path: Problem["path"];
-}
+/** A transcript may open with a bracket too, as in "[00:01] User: hello". */
+export const isJson = (text: string) => /^\s*(\{|\[\s*[[\]{"])/.test(text);
 
-type Unnamed = Omit<ReadConversation, "id" | "isNamed"> & { id?: string };
+export const idByPlace = (name: string, index: number, count: number) =>
+  count > 1 ? `${name}-${index + 1}` : name;
 
-const isMessage = (value: unknown): value is JsonObject => isObject(value) && "role" in value;
+const MAX_ALIKE = 3;
 
-function entriesIn(entry: Entry): Entry[] {
-  const { value, path } = entry;
-  if (Array.isArray(value) && !value.some(isMessage)) {
-    return value.map((item, index) => ({ ...entry, value: item, path: [...path, index] }));
-  }
-  if (!isObject(value) || "messages" in value || "transcript" in value) return [entry];
-  // The wrappers of a list of conversations, and of a post-call webhook's body.
-  const wrapper = path.length === 0 && ["conversations", "data"].find((key) => key in value);
-  return wrapper ? entriesIn({ ...entry, value: value[wrapper], path: [wrapper] }) : [entry];
+/** Problems that differ only in their places and ids become the first of them, with a count. */
+export function foldAlike<Problem extends { message: string }>(problems: Problem[]): Problem[] {
+  const kinds = groupBy(problems, ({ message }) => message.replace(/(span\.|id ")[^."]+|\d+/g, ""));
+  return [...kinds.values()].flatMap((alike) => {
+    const [first] = alike;
+    if (!first || alike.length <= MAX_ALIKE) return alike;
+    return {
+      ...first,
+      message: `${first.message.replace(/\.?$/, ".")} The same goes for ${counted(alike.length - 1, "more place")}.`,
+    };
+  });
 }
 
 /** `line` is given for one line of a file. For a whole file, it is known only when the parser tells a position. */
@@ -62,12 +53,12 @@ function syntaxProblem(text: string, line?: number): LineProblem[] {
 }
 
 /** One JSON document, or one on each line. */
-function parseEntries(text: string): { entries: Entry[]; problems: LineProblem[] } {
+function parseEntries(text: string): { entries: Entry<number | undefined>[]; problems: LineProblem[] } {
   const whole = parseJson(text);
-  if (whole !== undefined) return { entries: entriesIn({ value: whole, path: [] }), problems: [] };
+  if (whole !== undefined) return { entries: [{ value: whole, source: undefined, path: [] }], problems: [] };
   const lines = text
     .split("\n")
-    .flatMap((own, index) => (own.trim() ? [{ text: own, line: index + 1, path: [] }] : []));
+    .flatMap((own, index) => (own.trim() ? [{ text: own, line: index + 1 }] : []));
   const isWhole = (line?: { text: string }) => /^[[{].*[\]}]\s*$/s.test(line?.text ?? "");
   if (!isWhole(lines[0]) && !isWhole(lines.at(-1))) return { entries: [], problems: syntaxProblem(text) };
 
@@ -75,64 +66,28 @@ function parseEntries(text: string): { entries: Entry[]; problems: LineProblem[]
   const problems = parsed.flatMap((one) =>
     one.value === undefined ? syntaxProblem(one.text, one.line) : [],
   );
-  const entries = parsed.filter(({ value }) => value !== undefined);
-  // A log with one message on each line is one conversation.
-  if (isMessage(entries[0]?.value))
-    return { entries: [{ value: entries.map(({ value }) => value), path: [] }], problems };
-  return { entries: entries.flatMap(entriesIn), problems };
-}
-
-function readElevenLabs(written: JsonObject): Unnamed | Problem[] {
-  const value = withoutCredentials(inWireCase(written));
-  const document = conversationDocumentSchema.safeParse(value).data;
-  if (!document) return explainIssues(conversationDocumentSchema, value);
-  const turns = document.transcript;
-  const stray = turns.findIndex(
-    (turn) => turn.message === undefined && ("content" in turn || "text" in turn),
+  const entries = parsed.flatMap(({ value, line }) =>
+    value === undefined ? [] : { value, source: line, path: [] },
   );
-  if (stray >= 0) return [{ path: [], message: `transcript[${stray}] must have its text under "message".` }];
-  const unread = unreadInTranscript(document);
-  if (unread.length > 0) return unread;
-  return { ...conversationIn(document, ""), id: document.conversation_id || undefined, document };
+  return { entries, problems };
 }
 
-function readOpenAi(original: JsonObject): Unnamed | Problem[] {
-  const written = withoutCredentials(original);
-  const read = readOpenAiRecord(written);
-  if ("problems" in read) return read.problems;
-  const id = [written.conversation_id, written.id].find(
-    (one) => typeof one === "number" || (typeof one === "string" && one),
-  );
-  const variables = [written.dynamic_variables, written.variables].find(isObject);
-  return { id: id === undefined ? undefined : String(id), turns: read.turns, variables };
-}
-
-function readEntry(value: unknown): Unnamed | Problem[] {
-  if (nestsDeeperThan(value, MAX_NESTING))
-    return [{ path: [], message: `Values are nested more than ${MAX_NESTING} deep.` }];
-  const written = Array.isArray(value) ? { messages: value } : value;
-  if (!isObject(written) || !("transcript" in written || "messages" in written)) {
-    const message =
-      'A conversation must have "messages", in OpenAI\'s chat form, or "transcript", in ElevenLabs\'.';
-    return [{ path: [], message }];
-  }
-  const excess = tooManyCredentials(written);
-  if (excess.length > 0) return excess;
-  if (!("messages" in written)) return readElevenLabs(written);
-  const { messages: transcript, ...rest } = written;
-  const isTheirs =
-    Array.isArray(transcript) && transcript.some((turn) => isMessage(turn) && "message" in turn);
-  return isTheirs ? readElevenLabs({ ...rest, transcript }) : readOpenAi(written);
+/** A credential may be named only in a part of the record that is not kept, so the two are searched together. */
+function readMasked({ value, read }: Found<unknown>): Reading {
+  const reading = read();
+  if ("problems" in reading) return reading;
+  const problems = tooManyCredentials([value, reading]);
+  return problems.length > 0 ? { problems } : withoutCredentials({ value, reading }).reading;
 }
 
 function readJson(text: string): { conversations: Unnamed[]; problems: LineProblem[] } {
   const { entries, problems } = parseEntries(text);
-  const conversations = entries.flatMap(({ value, line, path }) => {
-    const read = readEntry(value);
-    if (!Array.isArray(read)) return [read];
-    const position = path.at(-1);
+  const conversations = findConversations(entries).flatMap((found) => {
+    const read = readMasked(found);
+    if (!("problems" in read)) return [read];
+    const position = found.path.at(-1);
     const where = typeof position === "number" ? `Conversation ${position + 1}: ` : "";
-    for (const { message } of read) problems.push({ line, message: where + message });
+    for (const { message } of read.problems) problems.push({ line: found.source, message: where + message });
     return [];
   });
   return { conversations, problems };
@@ -145,16 +100,15 @@ function readPlain(text: string): { conversations: Unnamed[]; problems: LineProb
   return { conversations: conversations.map((turns) => ({ turns: withoutCredentials(turns) })), problems };
 }
 
-/** OpenAI chat messages, ElevenLabs conversations or a plain transcript. `name` names those that have no id. */
+/** The conversations of a file in any form, without their credentials. `name` names those that have no id. */
 export function readConversations(text: string, name: string): ReadConversations {
   if (text.trim() === "") return { conversations: [], problems: [{ message: "The file is empty." }] };
-  // A transcript may open with a bracket too, as in "[00:01] User: hello".
-  const { conversations, problems } = /^\s*(\{|\[\s*[[\]{"])/.test(text) ? readJson(text) : readPlain(text);
+  const { conversations, problems } = isJson(text) ? readJson(text) : readPlain(text);
   if (conversations.length + problems.length === 0)
     problems.push({ message: "There is no conversation in this." });
   const named = conversations.map((conversation, index) => ({
     ...conversation,
-    id: conversation.id ?? (conversations.length > 1 ? `${name}-${index + 1}` : name),
+    id: conversation.id ?? idByPlace(name, index, conversations.length),
     isNamed: conversation.id !== undefined,
   }));
   return { conversations: named, problems };

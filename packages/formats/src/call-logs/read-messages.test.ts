@@ -3,6 +3,7 @@ import { readTest } from "#core/tests/compile/read-test";
 import { testSchema } from "#core/tests/schema";
 import { forbiddenBy } from "../unread/forbidden";
 import { readOpenAiMessages, readOpenAiRecord } from "./read-messages";
+import { findConversations } from "./readers";
 
 const asks = (...ids: string[]) => ({
   role: "assistant",
@@ -17,8 +18,8 @@ const answers = (id: string, content: unknown, more = {}) => ({
 });
 
 function resultsOf(messages: unknown[], errorPattern?: string) {
-  const read = readOpenAiMessages(messages, { errorPattern });
-  if ("problems" in read) throw new Error(JSON.stringify(read.problems));
+  const read = findConversations([{ value: messages, source: 0, path: [] }])[0]?.read({ errorPattern });
+  if (!read || "problems" in read) throw new Error(JSON.stringify(read));
   return read.turns
     .flatMap((turn) => (turn.role === "agent" ? (turn.calls ?? []) : []))
     .map((call) => call.result);

@@ -1,5 +1,4 @@
 import * as z from "zod";
-import { occursIn, patternFault } from "#core/checks/match/pattern";
 import type { ToolCall, Turn } from "#core/conversations/conversation";
 import { OpenCalls } from "#core/conversations/conversation";
 import { MAX_NESTING, nestsDeeperThan, textOf, valueAt } from "#core/data/json";
@@ -10,6 +9,7 @@ import { describeUnread } from "../unread/find-unread";
 import type { Forbidden } from "../unread/forbidden";
 import { problemsOf, searchMessage, unreadBesideMessages, unreadInMessage } from "../unread/in-files";
 import { readParts } from "../unread/messages";
+import type { ReadOptions } from "./reader";
 
 const partSchema = z.union([
   z.string(),
@@ -106,20 +106,11 @@ function pathsRead(message: unknown): string[] {
   return [...texts, "tool_calls", "refusal"];
 }
 
-interface Options {
-  /** Marks failed tool results, as `is_error` on a message does. */
-  errorPattern?: string;
-  /** Given when a test is going to grade the conversation. */
-  forbidden?: Forbidden;
-}
-
 /** Paths start at the list. */
 export function readOpenAiMessages(
   messages: unknown,
-  { errorPattern, forbidden }: Options = {},
+  { forbidden }: ReadOptions = {},
 ): { turns: Turn[] } | { problems: Problem[] } {
-  const fault = errorPattern && patternFault(errorPattern);
-  if (fault) return { problems: [{ path: [], message: fault }] };
   if (nestsDeeperThan(messages, MAX_NESTING))
     return { problems: [{ path: [], message: `Values are nested more than ${MAX_NESTING} deep.` }] };
   const parsed = messagesSchema.safeParse(messages);
@@ -164,7 +155,7 @@ export function readOpenAiMessages(
       });
     } else if (message.role === "tool" || message.role === "function") {
       const { content: value, tool_call_id: id, name } = message;
-      const failed = reportsFailure(message) || Boolean(errorPattern && occursIn(value, errorPattern));
+      const failed = reportsFailure(message);
       if (openCalls.answer({ id, name }, { value, is_error: failed })) continue;
       const label = id ? ` with the id "${id}"` : "";
       problems.push({ path: [position], message: `No earlier call${label} waits for this tool result.` });
@@ -176,9 +167,10 @@ export function readOpenAiMessages(
 /** A recording's `messages`, if nothing of the conversation stands beside them. Paths start at the record. */
 export function readOpenAiRecord(
   record: unknown,
-  options?: Options,
+  options?: ReadOptions,
+  readMessages = readOpenAiMessages,
 ): { turns: Turn[] } | { problems: Problem[] } {
-  const read = readOpenAiMessages(valueAt(record, "messages"), options);
+  const read = readMessages(valueAt(record, "messages"), options);
   const problems =
     "problems" in read
       ? read.problems.map(({ path, message }) => ({ path: ["messages", ...path], message }))

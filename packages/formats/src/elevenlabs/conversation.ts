@@ -3,6 +3,7 @@ import { fromWireTurns, type WireTurn, wireTurnSchema } from "#core/conversation
 import { type Problem, withPath } from "#core/data/problem";
 import { variablesSchema } from "#core/tests/schema";
 import type { Conversation } from "../call-logs/conversation";
+import type { Forbidden } from "../unread/forbidden";
 import { unreadInMessage } from "../unread/in-files";
 
 /** An ElevenLabs conversation, as it is exported, fetched or sent to a post-call webhook. */
@@ -49,15 +50,21 @@ export function conversationIn(document: ConversationDocument, id: string): Conv
 }
 
 /** ElevenLabs gives a turn many keys of its own, and adds more, so only those named for speech, calls or errors count. */
-export function unreadInTranscript({ transcript }: ConversationDocument): Problem[] {
+export function unreadInTranscript({ transcript }: ConversationDocument, forbidden?: Forbidden): Problem[] {
   return transcript.flatMap((turn, index) => {
     const text = turn.message ?? "";
     // A message in several voices is given twice: whole, and by voice.
-    const read = ["message", "tool_calls", "tool_results", ...(text ? ["multivoice_message"] : [])];
+    const read = [
+      "message",
+      "original_message",
+      "tool_calls",
+      "tool_results",
+      ...(text ? ["multivoice_message"] : []),
+    ];
     const problems = unreadInMessage(
       turn,
       read,
-      { text, calls: [], hasNotes: true },
+      { text, calls: [], hasNotes: true, forbidden: turn.role === "agent" ? forbidden : undefined },
       { text: "message", calls: "tool_calls" },
     );
     return problems.map(({ path, message }) => withPath({ path: ["transcript", index, ...path], message }));

@@ -3,7 +3,7 @@ import * as z from "zod";
 import { parseJson, valueAt } from "#core/data/json";
 import { grouped } from "#core/text/wording";
 import { withoutCredentials } from "#formats/call-logs/conversation-secrets";
-import { readConversations } from "#formats/call-logs/read-conversations";
+import { foldAlike, readConversations } from "#formats/call-logs/read-conversations";
 import { conversationIn } from "#formats/elevenlabs/conversation";
 import { FAN_OUT } from "#pipeline/ports";
 import type { Context } from "../context";
@@ -33,7 +33,7 @@ async function addAll({ services }: Context, text: string, agentId?: string) {
   const { conversations, problems } = readConversations(text, "conversation");
   if (problems.length > 0) {
     throw invalid(
-      problems.map(({ line, message }) => ({
+      foldAlike(problems).map(({ line, message }) => ({
         path: [],
         message: line ? `Line ${line}: ${message}` : message,
       })),

@@ -142,6 +142,7 @@ export async function prepareResubmission(
       ...planned,
       repeat: repetitions.length,
       recordings: chosen(recordings),
+      recording_ids: chosen(planned.recording_ids),
       regrades: chosen(regrades),
     };
   });

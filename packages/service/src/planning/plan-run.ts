@@ -1,6 +1,7 @@
 import { converses } from "#core/agents/abilities";
 import type { Problem } from "#core/data/problem";
 import { type RunOptions, storedOptionsSchema } from "#core/runs/options";
+import { withRecordings } from "#core/runs/parts";
 import type { Plan, PlannedTest } from "#core/runs/plan";
 import { findSetupProblems, findTestProblems } from "#core/tests/compile/find-problems";
 import { readTest } from "#core/tests/compile/read-test";
@@ -55,27 +56,31 @@ export async function planRun(
   }
   const { stopping, repeatOf } = readRepeats({ setup, defaults, options, policy }, problems);
   const rest = setup && source.readRest?.(setup, tests, problems);
-  const planned = tests.map((read): PlannedTest => {
+  const planned = tests.flatMap((read): PlannedTest[] => {
     const { id, folder, test } = read;
     const recordings = rest?.recordings.get(id);
     const { repeat, fault } = repeatOf(test);
     const faults = fault ? [...read.faults, fault] : read.faults;
     if (policy.badTest === "refuses the run") problems.addAll(faults, read.positionOf);
-    return {
+    const whole = {
       id,
       folder,
       test: read.whole ? test : { name: test.name },
-      repeat: recordings?.length ?? repeat,
+      repeat,
       min_pass_rate: options.min_pass_rate ?? test.min_pass_rate ?? defaults.min_pass_rate ?? 1,
-      recordings,
       problem: inOneLine(faults),
     };
+    return recordings ? withRecordings(whole, recordings) : [whole];
   });
   if (!setup || problems.count > 0) throw problems.refusal();
 
   const notes = [...(source.notes ?? []), ...(rest?.notes ?? [])];
   if (options.repeat_count && !converses(setup.agent))
     notes.push(`${policy.nameOf("repeat_count")} has no effect on recordings.`);
+  if (planned.some(({ part_of }) => part_of))
+    notes.push(
+      "A test with over 1,000 recordings is graded in parts, and each part must reach its pass rate.",
+    );
   if (fallbackNote && tests.some(({ test }) => readTest(test, setup).findings.models.size > 0))
     notes.push(fallbackNote);
   return withinLimits({

@@ -1,7 +1,7 @@
 import type { ModelSettings } from "#core/agents/model-settings";
 import type { Agent } from "#core/agents/schema";
-import type { Turn } from "#core/conversations/conversation";
 import type { Problem } from "#core/data/problem";
+import type { Recording } from "#core/runs/parts";
 import type { Setup } from "#core/runs/plan";
 import type { Test } from "#core/tests/schema";
 import type { InputProblem, Position, Problems } from "../refusal";
@@ -48,7 +48,7 @@ export interface Source {
 export interface Rest {
   notes: string[];
   /** By test id. */
-  recordings: Map<string, Turn[][]>;
+  recordings: Map<string, Recording[]>;
 }
 
 export interface Documents {

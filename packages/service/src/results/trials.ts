@@ -126,6 +126,7 @@ export async function readTrial(store: Store, key: TrialKey): Promise<WholeTrial
     test_id: planned.id,
     folder: planned.folder,
     repetition: key.repetition,
+    recording_id: planned.recording_ids?.[key.repetition],
     status: transcript?.status ?? "skipped",
     reason: transcript?.reason ?? SKIPPED_REASON,
     blame: transcript?.blame,

@@ -24,6 +24,8 @@ const plannedTestSchema = z
     repeat: repeatSchema,
     min_pass_rate: passRateSchema,
     recordings: z.array(z.array(turnSchema)).optional(),
+    recording_ids: z.array(z.string()).optional(),
+    part_of: z.string().optional(),
     regrades: z.array(regradeSchema).optional(),
     label: z.enum(["passed", "failed"]).optional(),
     problem: z.string().optional(),

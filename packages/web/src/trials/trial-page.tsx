@@ -96,6 +96,11 @@ export function TrialPage() {
           <>
             <span>{trialLabel(trial.repetition, trial.follow_up)}</span>
             <code>{trial.id}</code>
+            {trial.recording_id && (
+              <span>
+                Recording <code>{trial.recording_id}</code>
+              </span>
+            )}
           </>
         )
       }

@@ -1,0 +1,398 @@
+import fc from "fast-check";
+import { expect, it } from "vitest";
+import type { Turn } from "#core/conversations/conversation";
+import { foldAlike, readConversations } from "./read-conversations";
+
+const [ASK, WAIT, DONE] = ["Refund my lamp.", "One moment.", "It is refunded."];
+const given = { item: "lamp" };
+const json = JSON.stringify(given);
+const read = (...values: unknown[]) =>
+  readConversations(values.map((one) => JSON.stringify(one)).join("\n"), "log");
+
+/** A line for each thing that happened. */
+function story(...values: unknown[]): string[] {
+  const { conversations, problems } = read(...values);
+  expect([problems, conversations.length]).toEqual([[], 1]);
+  const lines = (turn: Turn) =>
+    turn.role === "user"
+      ? [`user ${turn.text}`]
+      : [
+          turn.text && `agent ${turn.text}`,
+          ...(turn.calls ?? []).map(
+            ({ name, arguments: text, result }) =>
+              `${name} ${text} ${result?.is_error ? "failed" : "gave"} ${result?.value}`,
+          ),
+          turn.incomplete ? "incomplete" : "",
+        ];
+  return conversations.flatMap(({ turns }) => turns.flatMap(lines)).filter(Boolean);
+}
+const whole = [`user ${ASK}`, `agent ${WAIT}`, `refund ${json} gave ok`, `agent ${DONE}`];
+
+const openAiCall = { id: "t", type: "function", function: { name: "refund", arguments: json } };
+const vapiMessages = [
+  { role: "system", message: "Help.", secondsFromStart: 0 },
+  { role: "user", message: ASK, time: 1, endTime: 2, duration: 1, confidence: 0.9 },
+  { role: "bot", message: WAIT, source: "" },
+  { role: "tool_calls", message: "", toolCalls: [openAiCall] },
+  { role: "tool_call_result", toolCallId: "t", name: "refund", result: "ok" },
+  { role: "bot", message: DONE },
+];
+const vapi = {
+  id: "c",
+  orgId: "o",
+  type: "webCall",
+  status: "ended",
+  endedReason: "customer-ended-call",
+  artifact: { messages: vapiMessages },
+};
+const vapiEvent = (type: string, messages: unknown[]) => ({
+  message: { type, call: { id: "c", status: "queued" }, artifact: { messages } },
+});
+
+const retellItems = [
+  { role: "user", content: ASK, words: [{ word: "Refund", start: 0, end: 1 }] },
+  { role: "node_transition", former_node_id: "a", new_node_id: "b", new_node_name: "refund" },
+  { role: "agent", content: WAIT, metadata: { response_id: 1 } },
+  { role: "tool_call_invocation", tool_call_id: "t", name: "refund", arguments: json },
+  { role: "tool_call_result", tool_call_id: "t", content: "ok", successful: true },
+  { role: "agent", content: DONE },
+];
+const retell = {
+  call_id: "c",
+  call_status: "ended",
+  transcript: "User: …",
+  transcript_with_tool_calls: retellItems,
+};
+
+const liveKit = [
+  { type: "agent_handoff", new_agent_id: "billing" },
+  { type: "agent_config_update", instructions: "Help.", tools_added: ["refund"] },
+  { type: "message", role: "user", content: [ASK], interrupted: false, transcript_confidence: 1 },
+  {
+    type: "message",
+    role: "assistant",
+    content: [WAIT],
+    interrupted: true,
+    extra: {},
+    metrics: { llm_node_ttft: 1 },
+  },
+  { type: "function_call", id: "item", call_id: "t", name: "refund", arguments: json },
+  { type: "function_call_output", id: "other", call_id: "t", name: "refund", output: "ok", is_error: false },
+  { type: "message", role: "assistant", content: [DONE] },
+];
+
+const text = (words: string) => ({ type: "text", text: words });
+const anthropic = [
+  { role: "user", content: ASK },
+  {
+    role: "assistant",
+    stop_reason: "tool_use",
+    content: [
+      { type: "thinking", thinking: "Hm." },
+      text(WAIT),
+      { type: "tool_use", id: "t", name: "refund", input: given },
+    ],
+  },
+  { role: "user", content: [{ type: "tool_result", tool_use_id: "t", content: [text("ok")] }] },
+  { role: "assistant", content: [text(DONE)] },
+];
+const uiMessages = (part: object) => [
+  { id: "1", role: "user", parts: [text(ASK)] },
+  { id: "2", role: "assistant", parts: [{ type: "step-start" }, text(WAIT), part, text(DONE)] },
+];
+const uiCall = {
+  type: "tool-refund",
+  toolCallId: "t",
+  state: "output-available",
+  input: given,
+  output: "ok",
+};
+const modelMessages = [
+  { role: "user", content: ASK },
+  {
+    role: "assistant",
+    content: [text(WAIT), { type: "tool-call", toolCallId: "t", toolName: "refund", input: given }],
+  },
+  {
+    role: "tool",
+    content: [
+      { type: "tool-result", toolCallId: "t", toolName: "refund", output: { type: "text", value: "ok" } },
+    ],
+  },
+  { role: "assistant", content: DONE },
+];
+
+const says = (role: string, content: string, ...parts: object[]) => ({
+  role,
+  parts: [{ type: "text", content }, ...parts],
+});
+const asking = says("user", ASK);
+const calling = says("assistant", WAIT, { type: "tool_call", id: "t", name: "refund", arguments: given });
+const result = { role: "tool", parts: [{ type: "tool_call_response", id: "t", response: "ok" }] };
+const chat = (input: unknown[], output: unknown[], operation = "chat") => ({
+  "gen_ai.operation.name": operation,
+  "gen_ai.input.messages": JSON.stringify(input),
+  "gen_ai.output.messages": JSON.stringify(output),
+});
+const toolSpan = {
+  "gen_ai.operation.name": "execute_tool",
+  "gen_ai.tool.name": "refund",
+  "gen_ai.tool.call.id": "t",
+};
+/** The first is the root. */
+const spans = [
+  chat([asking], [calling, result, says("assistant", DONE)], "invoke_agent"),
+  chat([asking], [{ ...calling, finish_reason: "tool_call" }]),
+  toolSpan,
+  chat([asking, calling, result], [says("assistant", DONE)]),
+];
+const otlpSpans = (all: object[], trace = 1) =>
+  all.map((attributes, index) => ({
+    traceId: `trace${trace}`,
+    spanId: `s${index}`,
+    parentSpanId: index ? "s0" : "",
+    startTimeUnixNano: `${trace}0${index}`,
+    attributes: Object.entries(attributes).map(([key, stringValue]) => ({ key, value: { stringValue } })),
+  }));
+const otlp = (all: unknown[]) => ({ resourceSpans: [{ scopeSpans: [{ spans: all }] }] });
+const jaeger = {
+  traceID: "c",
+  spans: spans.map((tags, index) => ({
+    spanID: `s${index}`,
+    references: index ? [{ refType: "CHILD_OF", spanID: "s0" }] : [],
+    startTime: index,
+    tags: Object.entries(tags).map(([key, value]) => ({ key, type: "string", value })),
+  })),
+};
+const at = (second: number) => ({
+  id: `o${second}`,
+  traceId: "c",
+  startTime: `2026-01-01T00:00:0${second}Z`,
+});
+const observations = [
+  {
+    ...at(3),
+    type: "GENERATION",
+    input: [
+      { role: "user", content: ASK },
+      { role: "assistant", content: WAIT, tool_calls: [openAiCall] },
+      { role: "tool", tool_call_id: "t", content: "ok" },
+    ],
+    output: {
+      object: "response",
+      error: null,
+      output: [
+        {
+          type: "message",
+          role: "assistant",
+          status: "completed",
+          content: [{ type: "output_text", text: DONE }],
+        },
+      ],
+    },
+  },
+  { ...at(2), type: "TOOL", name: "refund", input: json, output: "ok" },
+  {
+    ...at(1),
+    type: "GENERATION",
+    input: JSON.stringify({ messages: [{ role: "user", content: ASK }] }),
+    output: { role: "assistant", content: WAIT, tool_calls: [openAiCall] },
+  },
+];
+
+const forms: [string, ...unknown[]][] = [
+  ["Vapi's list", [vapi]],
+  [
+    "Vapi's webhooks",
+    vapiEvent("status-update", []),
+    vapiEvent("end-of-call-report", vapiMessages),
+    vapiEvent("status-update", []),
+  ],
+  ["Retell's list", { items: [retell], has_more: false }],
+  [
+    "Retell's webhooks",
+    { event: "call_started", call: { call_id: "c", call_status: "ongoing" } },
+    { event: "call_ended", call: retell },
+    { event: "call_analyzed", call: retell },
+  ],
+  ["LiveKit's history", { items: liveKit }],
+  ["LiveKit's history as a list", liveKit],
+  [
+    "LiveKit's session report",
+    { job_id: "c", chat_history: { items: liveKit }, events: [{ type: "close", error: null }] },
+  ],
+  ["Anthropic's messages", { model: "any", system: "Help.", messages: anthropic }],
+  ["the AI SDK's UI messages", uiMessages(uiCall)],
+  [
+    "the AI SDK 4's UI messages",
+    uiMessages({
+      type: "tool-invocation",
+      toolInvocation: { state: "result", toolCallId: "t", toolName: "refund", args: given, result: "ok" },
+    }),
+  ],
+  ["the AI SDK's model messages", modelMessages],
+  ["OTLP", otlp(otlpSpans(spans))],
+  [
+    "OTLP with a span on each line, the last first",
+    ...otlpSpans(spans)
+      .map((span) => otlp([span]))
+      .reverse(),
+  ],
+  ["Jaeger's traces", { data: [jaeger] }],
+  [
+    "Langfuse's download",
+    { trace: { id: "c", input: JSON.stringify(ASK), output: { answer: DONE } }, observations },
+  ],
+  ["Langfuse's trace", { id: "c", input: ASK, output: DONE, observations }],
+  ["Langfuse's observations", { data: observations }],
+];
+
+it.each(forms)("reads %s, with the call and its result once", (_form, ...values) => {
+  expect(story(...values)).toEqual(whole);
+});
+
+it.each([
+  [
+    "Retell",
+    { ...retell, transcript_with_tool_calls: [retellItems[3], { ...retellItems[4], successful: false }] },
+  ],
+  [
+    "Vapi",
+    {
+      ...vapi,
+      artifact: { messages: [vapiMessages[3], { role: "tool_call_result", toolCallId: "t", error: "Down" }] },
+    },
+  ],
+  ["LiveKit", { items: [liveKit[4], { ...liveKit[5], is_error: true }] }],
+  [
+    "Anthropic",
+    anthropic.with(2, {
+      role: "user",
+      content: [Object({ type: "tool_result", tool_use_id: "t", content: "ok", is_error: true })],
+    }),
+  ],
+  ["the AI SDK", uiMessages({ ...uiCall, state: "output-error", errorText: "ok" })],
+  [
+    "Langfuse",
+    {
+      id: "c",
+      observations: observations.map((one) => (one.type === "TOOL" ? { ...one, level: "ERROR" } : one)),
+    },
+  ],
+])("keeps a tool's failure in %s", (_form, value) => {
+  expect(story(value)).toContainEqual(expect.stringMatching(/^refund .* failed (ok|Down)$/));
+});
+
+it.each([
+  ["a Vapi call that broke", { ...vapi, endedReason: "pipeline-error-openai-llm-failed" }],
+  ["a Vapi call under way", vapiEvent("conversation-update", vapiMessages)],
+  ["a Retell call that broke", { ...retell, call_status: "error" }],
+  ["a Retell call without its tool calls", { call_id: "c", transcript_object: [retellItems[2]] }],
+  [
+    "a LiveKit session that broke",
+    { chat_history: { items: liveKit }, events: [{ type: "close", error: { type: "llm_error" } }] },
+  ],
+  [
+    "a reply at its token limit",
+    [...anthropic, { role: "assistant", content: "We", stop_reason: "max_tokens" }],
+  ],
+  ["a span that failed", otlp(otlpSpans([{ ...chat([asking], []), "error.type": "timeout" }]))],
+  ["a tool's span without arguments", otlp(otlpSpans([chat([asking], [says("assistant", DONE)]), toolSpan]))],
+])("marks %s as incomplete", (_what, value) => {
+  expect(story(value)).toContain("incomplete");
+});
+
+it.each([
+  [
+    { ...vapi, artifact: { messages: [{ role: "handoff", message: "Hi" }] } },
+    "artifact.messages.0: This is of the kind",
+  ],
+  [{ ...vapi, artifact: { transcript: "AI: Hi" } }, "tool calls are not known"],
+  [
+    { ...retell, transcript_with_tool_calls: [{ role: "agent", content: "Hi", tool_calls: [openAiCall] }] },
+    "0.tool_calls: This might hold tool calls",
+  ],
+  [{ call_id: "c", call_status: "ended", duration_ms: 9000 }, "Get Call"],
+  [{ items: [...liveKit, { type: "speech", words: "Hi" }] }, "items.7: This is of the kind"],
+  [uiMessages({ type: "error", errorText: "Down" }), "parts.2: This is of the kind"],
+  [
+    [{ role: "assistant", content: "We guarantee it.", parts: [text("No.")] }],
+    "0.content: This might be speech",
+  ],
+  [otlp(otlpSpans([{ "gen_ai.operation.name": "chat" }])), "record content"],
+  [otlp(otlpSpans([{ ...chat([asking], []), "gen_ai.output.messages": '[{"role":"assi' }])), "cut off"],
+  [{ data: [{ id: "c", observations: ["o1"] }] }, "only the ids"],
+  [{ id: "c", output: { answer: "We guarantee a new one." }, observations }, "might be speech"],
+])("refuses what it would lose %#", (value, message) => {
+  expect(read(value).problems).toMatchObject([{ message: expect.stringContaining(message) }]);
+});
+
+it("joins the traces of a session, and keeps words that were said twice", () => {
+  const exchange = (trace: number) =>
+    otlp(
+      otlpSpans(
+        [{ ...chat([says("user", "Yes")], [says("assistant", "Sure?")]), "gen_ai.conversation.id": "s" }],
+        trace,
+      ),
+    );
+  expect(story(exchange(1), exchange(2))).toEqual(["user Yes", "agent Sure?", "user Yes", "agent Sure?"]);
+  expect(read(exchange(1)).conversations).toMatchObject([{ id: "s" }]);
+});
+
+it("keeps a call that was made twice", () => {
+  const twice = [
+    {},
+    chat([asking], [calling]),
+    chat([asking, calling, result], [calling]),
+    chat([asking, calling, result, calling, result], []),
+  ];
+  expect(story(otlp(otlpSpans(twice))).filter((line) => line === whole[2])).toHaveLength(2);
+});
+
+it("masks credentials in every form, also one that only a field beside the conversation names", () => {
+  const token = "q7Zp2LmX9vRt4Kd8Wn3Bs6Yh";
+  for (const [form, ...values] of forms) {
+    const leaky = values.map((one) => JSON.stringify(one).replaceAll(ASK, `My API key is ${token}`));
+    const { conversations } = readConversations(leaky.join("\n"), "log");
+    expect([form, conversations.length, JSON.stringify(conversations).includes(token)]).toEqual([
+      form,
+      1,
+      false,
+    ]);
+  }
+  const variables = { name: "Dana", secret__pin: "hunter-22" };
+  const items = [{ role: "agent", content: `Use ${token} and hunter-22` }];
+  const { conversations } = read({
+    ...retell,
+    access_token: token,
+    retell_llm_dynamic_variables: variables,
+    transcript_with_tool_calls: items,
+  });
+  expect(conversations[0]?.variables).toEqual({ name: "Dana" });
+  expect(JSON.stringify(conversations)).not.toMatch(new RegExp(`${token}|hunter-22`));
+});
+
+it("folds a problem that many conversations have into one, with a count", () => {
+  const { problems } = read(Array.from({ length: 60 }, (_, id) => ({ id })));
+  expect(foldAlike(problems)).toMatchObject([
+    { message: expect.stringMatching(/^Conversation 1: .* 59 more places\.$/) },
+  ]);
+});
+
+it("never throws when one value of a record is replaced", () => {
+  const other = fc.constantFrom(null, 1, "x", "{", [], {}, [null], [[]], { role: "user" }, true);
+  const property = fc.property(
+    fc.constantFrom(...forms),
+    fc.nat(80),
+    other,
+    ([, ...values], place, value) => {
+      let seen = 0;
+      const broken = values.map((one) =>
+        JSON.stringify(one, (key, own) => (key && seen++ === place ? value : own)),
+      );
+      const { conversations, problems } = readConversations(broken.join("\n"), "log");
+      expect(conversations.length + problems.length).toBeGreaterThan(0);
+    },
+  );
+  fc.assert(property, { seed: 5, numRuns: 500 });
+});
