@@ -1,4 +1,5 @@
 import { randomUUID } from "node:crypto";
+import type { CookieJar } from "tough-cookie";
 import type { Ending, ToolCall, Turn } from "#core/conversations/conversation";
 import { noUsage } from "#core/results/trial";
 import type { Script } from "#core/tests/script";
@@ -18,6 +19,8 @@ export interface TrialState {
   userIsDone?: boolean;
   /** The agent's own name for the conversation, if it gives one. */
   agentsOwnId?: unknown;
+  /** The conversation's id, once the agent's `session` request has been answered. */
+  sessionId?: string | number;
   /** A tool that a `module` agent called after it had replied. The call is in no turn. */
   lateCall?: string;
   calledRealTool?: boolean;
@@ -39,6 +42,8 @@ export interface LiveTrial {
   caller: Caller;
   /** Open from the first time that the agent is asked. */
   session?: Session;
+  /** Present once the agent has set a cookie. No checkpoint holds it, so a pause then starts the conversation again. */
+  jar?: CookieJar;
   /** The turns in which a secret was masked, as the agent gave them. Only code checks read these. */
   unmasked: Map<Turn, Turn>;
 }
@@ -47,6 +52,9 @@ export function newProgress(ledger: Ledger = { usage: noUsage(), retries: 0 }, s
   const conversationId = `conv_${randomUUID().replaceAll("-", "")}`;
   return { conversationId, startedAt: Date.now(), turns: [], steps: 0, setbacks, ledger };
 }
+
+/** The id under which the agent is sent this conversation. */
+export const conversationIdOf = ({ progress }: LiveTrial) => progress.sessionId ?? progress.conversationId;
 
 export function conversationOf({ script, progress }: LiveTrial): Turn[] {
   return [...script.history, ...progress.turns];

@@ -104,14 +104,14 @@ function waitForTimeEnough({ script, progress, caller }: LiveTrial): void {
 }
 
 function afterInterruption(
-  { script, progress, session }: LiveTrial,
+  { script, progress, session, jar }: LiveTrial,
   error: unknown,
   before: { steps: number; calls: number },
 ): TrialOutcome | Fault {
   const mayTryAgain = progress.setbacks < MOST_SETBACKS;
   const startsAgain = (inMs: number) => paused(newProgress(progress.ledger, progress.setbacks + 1), inMs);
-  const losesSession =
-    session && progress.next !== "checks" && (traitsOf(script.agent).cannotPause || session.holdsState?.());
+  const holdsState = jar || (session && (traitsOf(script.agent).cannotPause || session.holdsState?.()));
+  const losesSession = holdsState && progress.next !== "checks";
   if (error instanceof Pause && losesSession) {
     if (mayTryAgain && !progress.calledRealTool) return startsAgain(error.resumeInMs);
     const message = "its session with the agent cannot pause, and needs more time than a worker has.";
@@ -142,9 +142,11 @@ function callsMade({ ledger }: TrialState): number {
 }
 
 function paused(progress: TrialState, resumeInMs: number): TrialOutcome {
+  // The agent's id for a conversation may be its cookie too, and grading has no need of it.
+  const dropped = progress.next === "checks" && { sessionId: undefined, agentsOwnId: undefined };
   return {
     kind: "paused",
-    checkpoint: JSON.stringify({ ...progress, dueAt: monotonicNow() + resumeInMs }),
+    checkpoint: JSON.stringify({ ...progress, ...dropped, dueAt: monotonicNow() + resumeInMs }),
     resumeInMs,
   };
 }

@@ -41,9 +41,9 @@ function toolLimits({ tool_calls: mode = "hidden" }: Pick<AgentOf<"http">, "tool
   };
 }
 
-function httpTraits(agent: AgentOf<"http">): Traits {
+function httpTraits(agent: AgentOf<"http" | "websocket">): Traits {
   const slots = slotsOf(agent);
-  if (agent.protocol) {
+  if (agent.type === "http" && agent.protocol) {
     return { limits: protocols[agent.protocol].limits, getsVariables: slots.has("variables") };
   }
   const { takeMocks, showCalls } = toolLimits(agent);
@@ -70,6 +70,7 @@ type Agents = { [Type in Agent["type"]]: AgentOf<Type> };
 const kinds: { [Type in keyof Agents]: Kind<Agents[Type]> } = {
   openai: { traits: () => ({ limits: { hideTools: "a model calls only the tools that it is offered" } }) },
   http: { traits: httpTraits },
+  websocket: { traits: (agent) => ({ ...httpTraits(agent), cannotPause: true }) },
   module: {
     localOnly: "is module, and a server loads no code. Serve the agent, and use type http.",
     isCode: true,

@@ -5,6 +5,7 @@ import { variableNames } from "../text/template";
 import { toolSpecSchema } from "../tools/schema";
 import { modelSettingsSchema, timeoutSchema } from "./model-settings";
 import { protocolNames } from "./protocols";
+import { signInFields } from "./sign-in";
 
 const commonFields = {
   name: z.string().min(1).optional(),
@@ -48,9 +49,9 @@ export const defaultRequest = {
 
 const replyPath = z.string().min(1).optional();
 
-const httpFields = {
+const serviceFields = {
   ...ownAgentFields,
-  protocol: z.enum(protocolNames).optional().describe("A standard that the agent speaks, in place of paths"),
+  ...signInFields,
   url: z.string().min(1),
   headers: headersSchema.optional(),
   request: z
@@ -75,6 +76,35 @@ const httpFields = {
     })
     .optional()
     .describe("Dotted paths to the parts of the reply"),
+};
+
+const httpFields = {
+  ...serviceFields,
+  protocol: z.enum(protocolNames).optional().describe("A standard that the agent speaks, in place of paths"),
+};
+
+const websocketFields = {
+  ...serviceFields,
+  turn_end: z
+    .strictObject({
+      event: z.string().min(1).optional().describe("The type of a turn's last frame, or its whole text"),
+      quiet_ms: z
+        .int()
+        .min(1)
+        .max(60_000)
+        .optional()
+        .describe("A turn is over after this long with no more of it"),
+    })
+    .refine(
+      ({ event, quiet_ms }) => (event === undefined) !== (quiet_ms === undefined),
+      "Give either event or quiet_ms.",
+    )
+    .optional()
+    .describe("How to know that a turn is over. Without it, a test that more words could fail cannot pass"),
+  greeting: z
+    .boolean()
+    .optional()
+    .describe("Whether it speaks first. If unset, it has half a second to start"),
 };
 
 const moduleFields = {
@@ -103,6 +133,7 @@ function agentOf<Type extends string, Fields extends z.ZodRawShape>(type: Type, 
 export const agentSchema = z.discriminatedUnion("type", [
   agentOf("openai", openaiFields),
   agentOf("http", httpFields),
+  agentOf("websocket", websocketFields),
   agentOf("module", moduleFields),
   agentOf("recorded", recordedFields),
 ]);
@@ -115,7 +146,7 @@ export function requestOf<Request>(agent: { request?: Request; protocol?: unknow
 }
 
 /** The slots that an http agent's requests carry, which decide what it can be tested for. */
-export function slotsOf(agent: AgentOf<"http">): Set<RequestSlot> {
+export function slotsOf(agent: AgentOf<"http" | "websocket">): Set<RequestSlot> {
   const names = variableNames(JSON.stringify(requestOf(agent)));
   return new Set(requestSlots.filter((slot) => names.includes(slot)));
 }

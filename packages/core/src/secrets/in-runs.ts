@@ -91,6 +91,8 @@ export function secretsUsedBy(setup: Setup, tests: Test[], judgeOnly = false): U
     }
     if (judgeOnly) continue;
     note(usedBy("agent", agent, variables, pathOf));
+    if ("session" in agent && agent.session)
+      note(usedBy("agent", agent.session, variables, (field) => [...pathOf("session"), field]));
     const told = sendsAllVariables(agent) ? Object.keys(variables).filter((name) => !isSecretName(name)) : [];
     note(usedVariables("agent", told, variables));
     for (const [index, { name, webhook, filled }] of setting.toolList.entries()) {

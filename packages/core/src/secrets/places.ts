@@ -34,6 +34,7 @@ const endpointFields = new Set<unknown>([
   "agent_override",
   "api_schema",
   "custom_llm",
+  "session",
   "tool_details",
 ]);
 
@@ -53,7 +54,13 @@ export function* settingsIn(node: unknown, path: Path = [], holdsNames = false):
 /** Whether its `url` is called. Others, such as that of a widget's picture, are only data. */
 export function isEndpoint([settings, path]: Located): boolean {
   const isKnown = path.length === 0 || endpointFields.has(path.at(-1)) || path.at(-2) === "environments";
-  return isKnown || settings.type === "http" || "request_headers" in settings || "base_url" in settings;
+  return (
+    isKnown ||
+    settings.type === "http" ||
+    settings.type === "websocket" ||
+    "request_headers" in settings ||
+    "base_url" in settings
+  );
 }
 
 /** ElevenLabs keeps an agent's and a tool's variables one level further down than a test's. */
@@ -108,6 +115,15 @@ function* constantsOf(settings: JsonObject, node: unknown, path: Path): Generato
   for (const [key, inner] of Object.entries(node)) yield* constantsOf(settings, inner, [...path, key]);
 }
 
+/** These belong to the agent, so that a stored secret is bound both to the token server and to where its token goes. */
+function* oauthPlacesOf([settings, path]: Located): Generator<Place> {
+  const oauth = isObject(settings.auth) && settings.auth.oauth;
+  for (const place of fieldsOf("body", settings, oauth, [...path, "auth", "oauth"])) {
+    if (place.name === "token_url") yield { ...place, kind: "url" };
+    else if (place.name === "client_id" || place.name === "client_secret") yield place;
+  }
+}
+
 export function* placesOf(located: Located): Generator<Place> {
   const [settings, path] = located;
   for (const name of isEndpoint(located) ? ["url", "base_url", "api_key"] : ["api_key"]) {
@@ -121,6 +137,7 @@ export function* placesOf(located: Located): Generator<Place> {
   yield* within("header", "headers");
   yield* within("header", "request_headers");
   if (isEndpoint(located)) yield* within("body", "request");
+  yield* oauthPlacesOf(located);
   yield* within("body", "query_params");
   // A system tool has `params` too, which are sent nowhere.
   if ("model" in settings || path.at(-2) === "environments") yield* within("body", "params");

@@ -72,7 +72,7 @@ export function secretAmong(names: Iterable<string>, spoken: () => Set<string>):
 /** Whether the user's own agent is handed every variable, as it is by the default request. */
 export function sendsAllVariables(agent: unknown): boolean {
   if (!isObject(agent)) return false;
-  if (agent.type !== "http") return kindOf(agent.type)?.isCode ?? false;
+  if (agent.type !== "http" && agent.type !== "websocket") return kindOf(agent.type)?.isCode ?? false;
   return variableNames(JSON.stringify(requestOf(agent))).includes("variables");
 }
 

@@ -15,6 +15,7 @@ const connectors: { [Type in keyof Agents]: () => Promise<Connector<Agents[Type]
   http: async () => async (agent, trial) => (await httpConnectors[agent.protocol ?? "plain"]())(agent, trial),
   module: loadOnce(async () => (await import("./module")).connectModule),
   recorded: async () => connectRecorded,
+  websocket: loadOnce(async () => (await import("./websocket")).connectWebSocket),
 };
 
 const httpConnectors: Record<Protocol | "plain", () => Promise<Connector<Agents["http"]>>> = {
@@ -22,6 +23,8 @@ const httpConnectors: Record<Protocol | "plain", () => Promise<Connector<Agents[
   "ai-sdk": loadOnce(async () => (await import("./ai-sdk")).connectAiSdk),
   "ag-ui": loadOnce(async () => (await import("./ag-ui")).connectAgUi),
 };
+
+const loadSessionStart = loadOnce(() => import("./start-session"));
 
 /** An `import()` is slow even when its module is loaded already. */
 export function loadOnce<Loaded>(load: () => Promise<Loaded>): () => Promise<Loaded> {
@@ -36,7 +39,10 @@ async function connect<Type extends keyof Agents>(type: Type, agent: Agents[Type
 /** The agent's next reply, as turns that are fit to store. */
 export async function askAgent(trial: LiveTrial) {
   const { script, progress, caller, unmasked } = trial;
-  trial.session ??= await connect(script.agent.type, script.agent, trial);
+  const { agent } = script;
+  if ("session" in agent && agent.session && progress.sessionId === undefined)
+    await (await loadSessionStart()).startSession(agent, agent.session, trial);
+  trial.session ??= await connect(agent.type, agent, trial);
   const reply = await trial.session.reply();
   const turns = turnsOf(reply, script.history.length + progress.turns.length).map((turn) => {
     const safe = caller.secrets.redact(turn);

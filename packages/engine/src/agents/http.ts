@@ -46,7 +46,11 @@ export const connectHttp: Connector<HttpAgent> = (agent, trial) => {
   };
 };
 
-async function requestFor(agent: HttpAgent, trial: LiveTrial, client: HttpClient): Promise<AgentRequest> {
+export async function requestFor(
+  agent: Pick<HttpAgent, "request" | "response">,
+  trial: LiveTrial,
+  client: HttpClient,
+): Promise<AgentRequest> {
   const { secrets } = trial.caller;
   const values = requestValues(trial);
   // An agent that names its conversations gets no id until it has given one.
@@ -94,10 +98,19 @@ function remedyFor({ unread, remedy }: Flaw, paths: ReplyPaths): string {
 }
 
 function readReply(agent: HttpAgent, received: Reply, trial: LiveTrial) {
-  const paths = agent.response ?? {};
-  const reading = readingOf(trial, agent.tool_calls, paths);
-  const refuse = (flaw: Flaw) => failureOf(flaw, received.text, remedyFor(flaw, paths));
-  const parts = partsOfReply(received, reading);
+  const reading = readingOf(trial, agent.tool_calls, agent.response);
+  return readParts(partsOfReply(received, reading), reading, received.text, trial);
+}
+
+/** The reply, and the agent's own id for the conversation. `received` is the reply as it came. */
+export function readParts(
+  parts: ReplyParts | Flaw | FailedAttempt,
+  reading: Reading,
+  received: string,
+  trial: LiveTrial,
+) {
+  const { paths } = reading;
+  const refuse = (flaw: Flaw) => failureOf(flaw, received, remedyFor(flaw, paths));
   if (parts instanceof FailedAttempt) return parts;
   if ("flaw" in parts) return refuse(parts);
   const reply = readOwnReply(parts, reading);

@@ -2,7 +2,7 @@ import type { RequestSlot } from "#core/agents/schema";
 import type { Turn } from "#core/conversations/conversation";
 import { variablesOf } from "../assignments";
 import { chatMessages } from "../chat-messages";
-import type { LiveTrial } from "../live-trial";
+import { conversationIdOf, type LiveTrial } from "../live-trial";
 
 /** An agent whose calls are hidden expects none in its messages, though the transcript has those that its replies showed. */
 function isSentBack({ script: { agent } }: LiveTrial, turn: Turn): boolean {
@@ -30,7 +30,7 @@ export function requestValues(trial: LiveTrial) {
       result: result?.value ?? "",
       is_error: result?.is_error ?? false,
     })),
-    conversation_id: trial.progress.conversationId,
+    conversation_id: String(conversationIdOf(trial)),
     variables,
     mocks: trial.script.mockSpecs(variables),
   } satisfies Record<RequestSlot, unknown>;

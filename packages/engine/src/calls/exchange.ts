@@ -9,6 +9,13 @@ export interface HttpRequest {
   method: string;
   headers: Record<string, string>;
   body?: string;
+  cookies?: Cookies;
+}
+
+export interface Cookies {
+  addTo(headers: HttpRequest["headers"], url: URL): HttpRequest["headers"];
+  /** Takes a reply's `Set-Cookie` lines. */
+  keep(lines: string | string[], url: URL): Promise<void>;
 }
 
 export interface Reply {
@@ -55,8 +62,11 @@ export async function exchange(
 ): Promise<Reply | FailedAttempt> {
   let { url } = request;
   for (let redirects = 0; ; redirects += 1) {
-    const reply = await dispatch(dispatcher, { ...request, url }, signal);
-    if (reply instanceof FailedAttempt || reply.status < 300 || reply.status >= 400) return reply;
+    const headers = request.cookies?.addTo(request.headers, url) ?? request.headers;
+    const reply = await dispatch(dispatcher, { ...request, url, headers }, signal);
+    if (reply instanceof FailedAttempt) return reply;
+    if (reply.headers["set-cookie"]) await request.cookies?.keep(reply.headers["set-cookie"], url);
+    if (reply.status < 300 || reply.status >= 400) return reply;
     const { location } = reply.headers;
     const target = typeof location === "string" ? URL.parse(location, url.href) : null;
     if (!target) return reply;

@@ -1,4 +1,4 @@
-import { isObject, type JsonObject } from "#core/data/json";
+import { isObject, type JsonObject, valueAt } from "#core/data/json";
 import { isEndpoint, type Located, settingsIn, variablesOf } from "#core/secrets/places";
 import { secretVariablesOf } from "#core/secrets/variables";
 import type { Variables } from "#core/tests/schema";
@@ -12,9 +12,9 @@ const isCalled = (located: Located) => isEndpoint(located) || "model" in located
 
 /** `endpoint` serves the models that name no URL. */
 export function urlsIn(document: unknown, endpoint?: string): string[] {
-  return [...settingsIn(document)].filter(isCalled).flatMap(([{ url, base_url, model }]) => {
+  return [...settingsIn(document)].filter(isCalled).flatMap(([{ url, base_url, model, auth }]) => {
     const address = url ?? base_url ?? (typeof model === "string" ? endpoint : undefined);
-    return typeof address === "string" ? address : [];
+    return [address, valueAt(auth, "oauth.token_url")].filter((one) => typeof one === "string");
   });
 }
 
@@ -63,7 +63,8 @@ export function environmentSets(variables: VariableDocument[]): Variables[] {
 export function originsOf(urls: string[], variableSets: Variables[]): string[] {
   const defaults: Variables = Object.assign({}, ...variableSets.toReversed());
   const originOf = (url: string) => {
-    const origin = URL.parse(url)?.origin;
+    // A socket's secrets go in its handshake, which is an HTTP request.
+    const origin = URL.parse(url)?.origin.replace(/^ws/, "http");
     return origin?.startsWith("http") && !/[{*]/.test(origin) ? [origin] : [];
   };
   const origins = [...new Set(urls)].flatMap((url) => {

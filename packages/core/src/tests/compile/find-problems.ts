@@ -22,14 +22,14 @@ export function findTestProblems(test: Test, setup: Setup): Problem[] {
   return distinct(readTest(test, setup).findings.test);
 }
 
-function urlFaults(url: string): string[] {
+function urlFaults(url: string, scheme = "http"): string[] {
   const login = /^\w+:\/\/([^/?#]*)@/.exec(url)?.[1] ?? "";
   if (variableNames(login).length > 0)
     return ["A URL cannot take its login from variables. Use an Authorization header."];
-  const isWebAddress = /^https?:\/\//i.test(url) && URL.canParse(url);
+  const isWebAddress = new RegExp(`^${scheme}s?://`, "i").test(url) && URL.canParse(url);
   return isWebAddress || url.includes("{")
     ? []
-    : ["The url must be a whole address that starts with http:// or https://."];
+    : [`The url must be a whole address that starts with ${scheme}:// or ${scheme}s://.`];
 }
 
 const toolTypes = ["webhook", "client", "system", "function"];
@@ -56,8 +56,14 @@ function agentProblems(resolved: ResolvedAgent): Problem[] {
   const at = (path: Problem["path"], messages: string[]) => messages.map((message) => ({ path, message }));
   const errorPatternFault =
     "error_pattern" in agent && agent.error_pattern && patternFault(agent.error_pattern);
+  const { session, auth } = agent.type === "http" || agent.type === "websocket" ? agent : {};
   return [
-    ...at(pathOf("url"), "url" in agent ? urlFaults(agent.url) : []),
+    ...at(
+      pathOf("url"),
+      "url" in agent ? urlFaults(agent.url, agent.type === "websocket" ? "ws" : "http") : [],
+    ),
+    ...at([...pathOf("session"), "url"], session ? urlFaults(session.url) : []),
+    ...at([...pathOf("auth"), "oauth", "token_url"], auth ? urlFaults(auth.oauth.token_url) : []),
     ...at(pathOf("error_pattern"), errorPatternFault ? [errorPatternFault] : []),
     ...resolved.toolList.flatMap((tool, index) =>
       at([...pathOf("tools"), index], toolFaults(tool, resolved)),

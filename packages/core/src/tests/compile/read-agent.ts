@@ -8,7 +8,7 @@ export function readAgent(greets: boolean, reader: Reader): void {
   const { agent, inPrompt } = reader.setting;
   for (const name of inPrompt) reader.inAgent("prompt").variable(name);
   if (greets) reader.inAgent("first_message").template(agent.first_message, "opening");
-  if (agent.type === "http") readHttpAgent(agent, reader);
+  if (agent.type === "http" || agent.type === "websocket") readHttpAgent(agent, reader);
   if (agent.type !== "openai") return;
   reader.inAgent("base_url").url(agent.base_url, "opening");
   reader.inAgent("headers").headers(agent.headers);
@@ -18,19 +18,45 @@ export function readAgent(greets: boolean, reader: Reader): void {
 const blankSlots = Object.fromEntries(requestSlots.map((slot) => [slot, ""]));
 const withoutId = (text: string) => fillTemplate(text, { conversation_id: "" });
 
-function readHttpAgent(agent: AgentOf<"http">, reader: Reader): void {
-  const headers = Object.entries(agent.headers ?? {}).map(([name, value]) => [
-    name,
-    typeof value === "string" ? withoutId(value) : value,
-  ]);
+function headersWithoutId(headers: AgentOf<"http">["headers"] = {}) {
+  const entries = Object.entries(headers);
+  return Object.fromEntries(
+    entries.map(([name, value]) => [name, typeof value === "string" ? withoutId(value) : value]),
+  );
+}
+
+function readSignIn({ auth, session, headers = {} }: AgentOf<"http" | "websocket">, reader: Reader): void {
+  if (auth) {
+    const { token_url, ...fields } = auth.oauth;
+    const oauth = reader.inAgent("auth").at("oauth");
+    oauth.at("token_url").url(token_url, "opening");
+    oauth.template(fields, "header");
+    if (Object.keys(headers).some((name) => name.toLowerCase() === "authorization"))
+      oauth.refuse(
+        "Its token goes in the Authorization header, which the agent's headers set too. Remove one.",
+      );
+  }
+  if (!session) return;
+  const own = reader.inAgent("session");
+  own.at("url").url(withoutId(session.url), "opening");
+  own.at("headers").headers(headersWithoutId(session.headers));
+  own.at("request").template(fillValue(session.request, { conversation_id: "" }), "header");
+  if (session.method === "GET" && session.request) own.at("request").refuse("A GET has no body. Remove one.");
+}
+
+function readHttpAgent(agent: AgentOf<"http" | "websocket">, reader: Reader): void {
+  readSignIn(agent, reader);
   reader.inAgent("url").url(withoutId(agent.url), "opening");
-  reader.inAgent("headers").headers(Object.fromEntries(headers));
+  reader.inAgent("headers").headers(headersWithoutId(agent.headers));
 
   const request = reader.inAgent("request");
   const slots = slotsOf(agent);
   request.template(fillValue(agent.request, blankSlots), "header");
-  if (agent.protocol) refuseIgnored(agent, agent.protocol, reader);
-  if (agent.protocol || slots.has("messages")) return;
+  if (agent.type === "http" && agent.protocol) {
+    refuseIgnored(agent, agent.protocol, reader);
+    return;
+  }
+  if (slots.has("messages")) return;
   if (!slots.has("message")) {
     request.refuse(
       'The request never carries what the user says. Put "{{message}}" or "{{messages}}" in it.',

@@ -1,0 +1,35 @@
+import type { AgentOf } from "#core/agents/schema";
+import type { SessionRequest } from "#core/agents/sign-in";
+import { parseJson, valueAt } from "#core/data/json";
+import { FailedAttempt } from "../fault";
+import type { LiveTrial } from "../live-trial";
+import { type Address, HttpClient } from "./http-client";
+
+type Agent = Address & Pick<AgentOf<"http">, "response">;
+
+/** Makes the request that an agent needs before a conversation's first message. */
+export async function startSession(agent: Agent, session: SessionRequest, trial: LiveTrial): Promise<void> {
+  const { progress, caller, script } = trial;
+  const own = { url: session.url, headers: session.headers, timeout_secs: agent.timeout_secs };
+  const url = await new HttpClient(own, trial, "The agent's session").url();
+  // The agent's credentials are for its own origin.
+  const isAgents = url.origin === (await new HttpClient(agent, trial).url()).origin;
+  const address = isAgents
+    ? { ...own, auth: agent.auth, headers: { ...agent.headers, ...own.headers } }
+    : own;
+
+  const slots = { ...script.variables, conversation_id: progress.conversationId };
+  const body =
+    session.method === "GET" ? undefined : await caller.secrets.fillBody(session.request ?? {}, slots, url);
+  const path = session.response?.conversation_id;
+  const client = new HttpClient(address, trial, "The agent's session");
+  const { value } = await client.send({ url, body }, ({ text }) => {
+    const id = path ? valueAt(parseJson(text), path) : progress.conversationId;
+    if (typeof id === "number" || (typeof id === "string" && id !== "")) return id;
+    // The reply is not quoted, as it may hold a credential that nothing has named.
+    const remedy = "Check session.response.conversation_id.";
+    return new FailedAttempt("unusable", `it has no text or number at "${path}"`, remedy);
+  });
+  progress.sessionId = value;
+  if (path && agent.response?.conversation_id) progress.agentsOwnId = value;
+}

@@ -1,0 +1,211 @@
+import type { AgentOf } from "#core/agents/schema";
+import { isObject, parseJson } from "#core/data/json";
+import { labelsOf } from "#formats/unread/names";
+import { setAlarm } from "../calls/alarm";
+import type { HttpRequest, Reply } from "../calls/exchange";
+import { FailedAttempt, Fault } from "../fault";
+import type { LiveTrial } from "../live-trial";
+import type { Connector } from "./connector";
+import { partsOfStream } from "./event-stream";
+import { readParts, requestFor } from "./http";
+import { HttpClient } from "./http-client";
+import { type Reading, readingOf, readOwnReply } from "./own-reply";
+import type { AgentReply, Session } from "./session";
+import { type Frame, Socket } from "./socket";
+
+type SocketAgent = AgentOf<"websocket">;
+
+const QUIET_MS = 1000;
+/** How long to listen for a greeting that may not come. */
+const GREETING_MS = 500;
+/** How long to listen after the conversation's last end event. */
+const LINGER_MS = 250;
+
+const unstated =
+  "its turn was taken to be over after a second of quiet, since the agent has no turn_end (set turn_end.event or turn_end.quiet_ms)";
+const lateRemedy =
+  'Set turn_end to the event that really ends a turn, or to a longer quiet_ms. If that was its greeting, set "greeting: true".';
+
+/** Frames are read as the events of a stream are. */
+const asEvents = (frames: string[]) =>
+  frames.map((text) => `data: ${text.replace(/\r\n?|\n/g, "\ndata: ")}\n\n`).join("");
+
+/** Whether a frame matters to the reply. A heartbeat or a typing notice does not. */
+function weigh({ text }: Frame, reading: Reading): "nothing" | "content" | "last" {
+  const parts = partsOfStream(asEvents([text]), reading);
+  if (parts instanceof FailedAttempt || "flaw" in parts) return "content";
+  const reply = readOwnReply({ ...parts, text: parts.text ?? "", unclosed: undefined }, reading);
+  if ("flaw" in reply) return reply.unread?.kind === "error" ? "last" : "content";
+  const hasCalls = reply.calls.length > 0 || Boolean(reply.ranCalls?.length);
+  return reply.text || hasCalls || reply.endsConversation || reply.incomplete ? "content" : "nothing";
+}
+
+function isEvent({ text }: Frame, name: string): boolean {
+  const body = parseJson(text);
+  return isObject(body) ? body[name] === true || labelsOf(body).includes(name) : text.trim() === name;
+}
+
+/** The frames of one turn. */
+interface Heard {
+  frames: string[];
+  /** When the first and the last frame that mattered came. */
+  firstAt?: number;
+  lastAt?: number;
+  firstWordAt?: number;
+}
+
+class SocketSession implements Session {
+  readonly #client: HttpClient;
+  #socket: Socket | undefined;
+
+  constructor(
+    private readonly agent: SocketAgent,
+    private readonly trial: LiveTrial,
+  ) {
+    this.#client = new HttpClient(agent, trial);
+  }
+
+  async reply(): Promise<AgentReply> {
+    const { agent, trial } = this;
+    let firstWordMs: number | undefined;
+    const { value, latencyMs } = await this.#client.call(
+      await requestFor(agent, trial, this.#client),
+      async (request, signal) => {
+        const socket = this.#socket ?? (await this.#connect(request, signal));
+        if (!(socket instanceof Socket)) return socket;
+        // The greeting may have named the conversation.
+        const { body } = await requestFor(agent, trial, this.#client);
+        const failure = (await this.#lateFrame(socket, 0, signal)) ?? socket.ended;
+        if (failure) return failure;
+        const sentAt = performance.now();
+        socket.send(JSON.stringify(body));
+        const heard = await this.#listen(socket, Number.POSITIVE_INFINITY, signal);
+        if (heard instanceof FailedAttempt) return heard;
+        firstWordMs = heard.firstWordAt && heard.firstWordAt - sentAt;
+        const text = asEvents(heard.frames);
+        return { status: 200, headers: {}, text, latencyMs: (heard.lastAt ?? sentAt) - sentAt };
+      },
+      ({ text }) => this.#read(text),
+    );
+    trial.caller.ledger.usage.agent.calls += 1;
+    trial.progress.agentsOwnId = value.ownId;
+    const incomplete = value.reply.incomplete ?? (agent.turn_end ? undefined : unstated);
+    return { ...value.reply, incomplete, latencyMs, firstWordMs };
+  }
+
+  #reading(): Reading {
+    return readingOf(this.trial, this.agent.tool_calls, this.agent.response);
+  }
+
+  #read(events: string) {
+    const reading = this.#reading();
+    return readParts(partsOfStream(events, reading), reading, events.replace(/^data: /gm, ""), this.trial);
+  }
+
+  async #connect(request: HttpRequest, signal: AbortSignal): Promise<Socket | Reply | FailedAttempt> {
+    const { url, cookies } = request;
+    const { "content-type": _type, ...headers } = cookies?.addTo(request.headers, url) ?? request.headers;
+    const socket = new Socket(await this.trial.caller.network.dispatcher("user"), { url, headers });
+    const cancel = setAlarm(signal, Number.POSITIVE_INFINITY, () => void socket.close());
+    if (signal.aborted) await socket.close();
+    const answer = await socket.handshake.finally(cancel);
+    if (answer instanceof FailedAttempt || answer.status !== 101) {
+      await socket.close();
+      if (answer instanceof FailedAttempt || answer.status >= 400) return answer;
+      const remedy = "Check the url. An agent that answers plain requests has type http.";
+      return new FailedAttempt(
+        "rejected",
+        `it answered HTTP ${answer.status}, and opened no WebSocket`,
+        remedy,
+      );
+    }
+    this.#socket = socket;
+    if (answer.headers["set-cookie"]) await cookies?.keep(answer.headers["set-cookie"], url);
+    return (await this.#hearGreeting(socket, signal)) ?? socket;
+  }
+
+  /** A greeting that was taken for a reply would put every later reply one turn behind, and leave the last unread. */
+  async #hearGreeting(socket: Socket, signal: AbortSignal): Promise<FailedAttempt | undefined> {
+    const { greeting } = this.agent;
+    if (greeting === false) return undefined;
+    const heard = await this.#listen(socket, greeting ? Number.POSITIVE_INFINITY : GREETING_MS, signal, true);
+    if (heard instanceof FailedAttempt) return heard;
+    const { script, progress, caller, unmasked } = this.trial;
+    const reading = this.#reading();
+    const parts = partsOfStream(asEvents(heard.frames), reading);
+    if ("conversationId" in parts) progress.agentsOwnId = parts.conversationId ?? progress.agentsOwnId;
+    if (heard.firstAt === undefined) return undefined;
+
+    const paths = { ...reading.paths, conversation_id: undefined };
+    const read = readParts(parts, { ...reading, paths }, heard.frames.join("\n"), this.trial);
+    if (read instanceof FailedAttempt) return read;
+    const { text, calls, ranCalls = [] } = read.reply;
+    if (calls.length + ranCalls.length > 0)
+      return new FailedAttempt("unusable", "it called a tool before the user had spoken");
+    // A test that starts from a history has its own opening.
+    if (script.history.length > 0) return undefined;
+    const turn = { role: "agent" as const, text };
+    const safe = caller.secrets.redact(turn);
+    if (safe !== turn) unmasked.set(safe, turn);
+    progress.turns.splice(0, progress.turns.length - 1, safe);
+    return undefined;
+  }
+
+  /** Gathers frames until the turn is over. It gives up if none that matters comes within `patienceMs`. */
+  async #listen(socket: Socket, patienceMs: number, signal: AbortSignal, isGreeting = false) {
+    const { event, quiet_ms } = this.agent.turn_end ?? {};
+    // Many agents end their replies with an event, and not their greeting.
+    const quietMs = quiet_ms ?? (event && !isGreeting ? Number.POSITIVE_INFINITY : QUIET_MS);
+    const reading = this.#reading();
+    const heard: Heard = { frames: [] };
+    let until = performance.now() + patienceMs;
+    for (;;) {
+      const frame = await socket.next(until - performance.now(), signal);
+      if (!frame) return socket.ended ?? heard;
+      const isEnd = event !== undefined && isEvent(frame, event);
+      const isBareEnd = isEnd && frame.text.trim() === event;
+      const weight = isBareEnd ? "nothing" : weigh(frame, reading);
+      if (!isBareEnd) heard.frames.push(frame.text);
+      if (weight !== "nothing") {
+        heard.firstAt ??= frame.at;
+        heard.lastAt = frame.at;
+        heard.firstWordAt ??= hasWords(frame, reading) ? frame.at : undefined;
+        until = frame.at + quietMs;
+      }
+      if (isEnd) return { ...heard, frames: [...heard.frames, "[DONE]"], lastAt: frame.at };
+      if (weight === "last") return heard;
+    }
+  }
+
+  /** What comes after a turn was taken to be over is in no turn, so no check would see it. */
+  async #lateFrame(socket: Socket, withinMs: number, signal: AbortSignal) {
+    const until = performance.now() + withinMs;
+    for (;;) {
+      const frame = await socket.next(until - performance.now(), signal);
+      if (!frame) return socket.ended?.kind === "dropped" ? undefined : socket.ended;
+      if (weigh(frame, this.#reading()) !== "nothing")
+        return new FailedAttempt("unread", `it sent more outside its turn: ${frame.text}`, lateRemedy);
+    }
+  }
+
+  async close(): Promise<void> {
+    const socket = this.#socket;
+    if (!socket) return;
+    const { progress, caller } = this.trial;
+    const lingerMs = Math.max(LINGER_MS, this.agent.turn_end?.quiet_ms ?? 0);
+    const lateness =
+      progress.next === "checks" ? this.#lateFrame(socket, lingerMs, caller.signal) : undefined;
+    const late = await Promise.resolve(lateness).finally(() => socket.close());
+    if (!late) return;
+    const message = `${caller.secrets.quote(late.message)}. ${late.remedy ?? ""}`.trim();
+    throw new Fault({ blame: "agent", name: "The agent" }, { kind: late.kind, message });
+  }
+}
+
+function hasWords({ text }: Frame, reading: Reading): boolean {
+  const parts = partsOfStream(asEvents([text]), reading);
+  return "text" in parts && Boolean(parts.text?.trim());
+}
+
+/** The user's own agent, over one socket for each trial. */
+export const connectWebSocket: Connector<SocketAgent> = (agent, trial) => new SocketSession(agent, trial);
