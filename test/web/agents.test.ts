@@ -1,6 +1,7 @@
 import { expect, onTestFinished, test } from "vitest";
 import { expectAccessible, openDashboard, see } from "#test/browser";
 import { startStandInServer } from "#test/stand-in-server";
+import { startSocketAgent } from "#test/stand-in-socket";
 import { AGENTS, addAgent, addTest, helpful, serveWithModel, TESTS } from "../api/served";
 import {
   button,
@@ -154,4 +155,36 @@ test("an agent at a URL gets its token from a secret, which the browser does not
   await button(page, "Run all tests 5×").click();
   await see(page.getByRole("region", { name: "Verdict" }), /5 passed/);
   expect(tokens).toEqual(Array(5).fill("Bearer dummy-token-123"));
+});
+
+test("a WebSocket agent with OAuth and a session is set up in the form, and runs", async () => {
+  const { server } = await serveWithModel();
+  const service = await startStandInServer(() => ({ body: { access_token: "dummy-token", id: "s1" } }));
+  onTestFinished(service.close);
+  const agent = await startSocketAgent({ answer: ({ say }) => say({ message: "Glad to help." }, "done") });
+  await addTest(server, helpful("Greets"));
+  const page = await openDashboard(server, "/agents/new");
+  await field(page, "Name").fill("Ours");
+  await field(page, "WebSocket").check();
+  await field(page, "URL").fill(`${agent.url}/{{conversation_id}}`);
+  await field(page, "A turn ends at the event").fill("done");
+  await field(page, "On connecting").selectOption("It does not greet");
+  await page.getByText("Sign-in and session").click();
+  await field(page, "It needs a token from OAuth client credentials").check();
+  await field(page, "Token URL").fill(`${service.url}/token`);
+  await field(page, "Client id").fill("ci");
+  await field(page, "Client secret").selectOption("New secret…");
+  await field(page.getByRole("dialog"), "Name").fill("client");
+  await field(page, "Value").fill("dummy-secret-123");
+  await confirm(page, "Save secret");
+  await field(page, "Each conversation needs a session created first").check();
+  await field(page, "Session URL").fill(`${service.url}/sessions`);
+  await field(page, "The session's id is at").fill("id");
+  await save(page, "Create agent");
+  await button(page, "Run all tests 5×").click();
+  await see(page.getByRole("region", { name: "Verdict" }), /5 passed/);
+  expect(agent.handshakes[0]).toMatchObject({
+    url: "/ws/s1",
+    headers: { authorization: "Bearer dummy-token" },
+  });
 });

@@ -20,8 +20,8 @@ export interface Document extends Omit<AgentDocument, "conversation_config" | "n
 
 /** All that one Save writes. An ElevenLabs agent's tools are documents of their own, which agents share. */
 export interface Edits {
-  /** What was typed for the kind that a new agent is not. */
-  otherKind?: Document["agent"];
+  /** What was typed for the kinds that a new agent is not. */
+  otherKinds?: Partial<Record<Agent["type"], Agent>>;
   document: Document;
   /** Those that were changed or made, by id. */
   tools: Record<string, ToolDocument>;
@@ -30,6 +30,7 @@ export interface Edits {
 export const typeLabels: Record<string, string> = {
   openai: "Prompt and model",
   http: "Your own service",
+  websocket: "WebSocket",
   elevenlabs: "ElevenLabs agent",
 };
 
@@ -93,8 +94,16 @@ function blanksInAgent(agent: Agent): Problem[] {
     const { name, url } = nameOfTool(tool);
     return under(["tools", index], blanksInTool(name, url));
   });
-  if (agent.type === "http")
-    return [...needs(agent.url, ["url"], "Give the address that messages go to."), ...tools];
+  if (agent.type === "http" || agent.type === "websocket") {
+    const { url, session, auth } = agent;
+    const oauth = Object.entries(auth?.oauth ?? {}).filter(([, value]) => value === "");
+    return [
+      ...needs(url, ["url"], "Give the address that messages go to."),
+      ...(session ? needs(session.url, ["session", "url"], "Give the address that creates a session.") : []),
+      ...oauth.map(([field]) => ({ path: ["auth", "oauth", field], message: "OAuth needs this." })),
+      ...tools,
+    ];
+  }
   return [...(agent.type === "openai" ? needs(agent.model, ["model"], "Name a model.") : []), ...tools];
 }
 

@@ -10,28 +10,36 @@ import { ModelEnvironments, ServiceEnvironments } from "./environments-tab";
 import { ModelAgentFields, WireAgentFields } from "./prompt-fields";
 import { ServiceFields } from "./service-fields";
 
-export const blankAgents: { openai: AgentOf<"openai">; http: AgentOf<"http"> } = {
+const kindNames = ["openai", "http", "websocket"] as const;
+type Kind = (typeof kindNames)[number];
+
+export const blankAgents: { [Type in Kind]: AgentOf<Type> } = {
   openai: { type: "openai", model: "" },
   http: { type: "http", url: "" },
+  websocket: { type: "websocket", url: "" },
 };
 
-const kinds = (["openai", "http"] as const).map((value) => ({ value, label: typeLabels[value] ?? value }));
+const kinds = kindNames.map((value) => ({ value, label: typeLabels[value] ?? value }));
 
-/** Each kind keeps what was typed for it while the other is looked at. */
+/** Each kind keeps what was typed for it while another is looked at. */
 function KindField({ edits }: { edits: Binding<Edits> }) {
-  const { document, otherKind } = edits.value;
+  const { document, otherKinds } = edits.value;
   const { agent } = document;
   if (!agent) return null;
-  function choose(kind: "openai" | "http") {
-    if (kind === agent?.type) return;
-    const chosen = { ...(otherKind ?? blankAgents[kind]), tools: agent?.tools };
-    edits.set({ ...edits.value, document: { ...document, agent: chosen }, otherKind: agent });
+  function choose(kind: Kind) {
+    if (!agent || kind === agent.type) return;
+    const chosen = { ...(otherKinds?.[kind] ?? blankAgents[kind]), tools: agent.tools };
+    edits.set({
+      ...edits.value,
+      document: { ...document, agent: chosen },
+      otherKinds: { ...otherKinds, [agent.type]: agent },
+    });
   }
   return (
     <Segmented
       label="Kind"
       options={kinds}
-      value={agent.type === "http" ? "http" : "openai"}
+      value={kindNames.find((kind) => kind === agent.type) ?? "openai"}
       onChange={choose}
     />
   );
@@ -52,7 +60,9 @@ export function SetupTab({ edits, isNew }: { edits: Binding<Edits>; isNew: boole
         )}
       </Columns>
       {agent?.type === "openai" && <ModelAgentFields agent={binding.narrowed(agent)} />}
-      {agent?.type === "http" && <ServiceFields agent={binding.narrowed(agent)} />}
+      {(agent?.type === "http" || agent?.type === "websocket") && (
+        <ServiceFields agent={binding.narrowed(agent)} />
+      )}
       {!agent && <WireAgentFields agent={wireAgentIn(document)} />}
     </FormFields>
   );
@@ -65,7 +75,9 @@ export function EnvironmentsTab({ document }: { document: Binding<Document> }) {
   return (
     <FormFields>
       {agent.type === "openai" && <ModelEnvironments agent={binding.narrowed(agent)} />}
-      {agent.type === "http" && <ServiceEnvironments agent={binding.narrowed(agent)} />}
+      {(agent.type === "http" || agent.type === "websocket") && (
+        <ServiceEnvironments agent={binding.narrowed(agent)} />
+      )}
     </FormFields>
   );
 }

@@ -89,7 +89,7 @@ export function ModelEnvironments({ agent }: { agent: Binding<AgentOf<"openai">>
   );
 }
 
-export function ServiceEnvironments({ agent }: { agent: Binding<AgentOf<"http">> }) {
+export function ServiceEnvironments({ agent }: { agent: Binding<AgentOf<"http" | "websocket">> }) {
   return (
     <Environments binding={filled(agent.at("environments"), {})} blank={{}}>
       {(override) => (

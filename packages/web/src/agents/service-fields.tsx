@@ -6,6 +6,7 @@ import { RecordField } from "../form/record-field";
 import { HeadersField } from "../form/secret-fields";
 import { Select, TextField } from "../ui/field";
 import { Columns, Section } from "../ui/layout";
+import { SignInFields, TurnFields } from "./connection-fields";
 import { DefaultsSection, GreetingField, TimeoutField } from "./prompt-fields";
 
 const callHandling = [
@@ -39,16 +40,16 @@ const replyParts = [
 ] as const;
 
 /** An agent that answers at a URL. */
-export function ServiceFields({ agent }: { agent: Binding<AgentOf<"http">> }) {
+export function ServiceFields({ agent }: { agent: Binding<AgentOf<"http" | "websocket">> }) {
   const { url, tool_calls: handling = "hidden", request, response, first_message } = agent.value;
   const reply = agent.at("response").or({});
   return (
     <>
-      <Section title="Service" description="Rehearse posts each conversation here, and reads the reply.">
+      <Section title="Service" description="Rehearse sends each conversation here, and reads the reply.">
         <TextField
           label="URL"
           mono
-          placeholder="https://staging.example.com/chat"
+          placeholder={`${agent.value.type === "websocket" ? "wss" : "https"}://staging.example.com/chat`}
           {...text(agent.at("url"))}
         />
         <HeadersField binding={filled(agent.at("headers"), {})} url={url} />
@@ -62,6 +63,7 @@ export function ServiceFields({ agent }: { agent: Binding<AgentOf<"http">> }) {
           />
           <TimeoutField binding={agent.at("timeout_secs")} usual="60" />
         </Columns>
+        {agent.value.type === "websocket" && <TurnFields agent={agent.narrowed(agent.value)} />}
         <GreetingField binding={agent.at("first_message")} />
         <Fold
           title="Request and reply"
@@ -99,6 +101,7 @@ export function ServiceFields({ agent }: { agent: Binding<AgentOf<"http">> }) {
           />
           <p className="muted small">Dots lead inside the reply, as in choices.0.message.content.</p>
         </Fold>
+        <SignInFields agent={agent} />
       </Section>
       <DefaultsSection binding={filled(agent.at("dynamic_variables"), {})} texts={[url, first_message]} />
     </>

@@ -21,7 +21,7 @@ interface SecretProps extends FieldText {
   /** What choosing no secret is called. */
   none?: string;
   /** Where the secret will be sent, if that is known. */
-  url?: string;
+  url?: string | string[];
 }
 
 /** A credential goes straight to the server's store, so it is never in a document or a draft. */
@@ -39,10 +39,10 @@ export function SecretSelect({
     ...[...new Set([...names, value])].filter(Boolean).map((name) => ({ value: name, label: name })),
     { value: NEW, label: "New secret…" },
   ];
-  const host = URL.canParse(url) ? new URL(url).host : undefined;
+  const hosts = [...new Set([url].flat().flatMap((one) => (URL.canParse(one) ? new URL(one).host : [])))];
   function choose(name: string) {
     if (name !== NEW) return onChange(name || undefined);
-    open((onClose) => <SecretDialog hosts={host ? [host] : []} onSaved={onChange} onClose={onClose} />);
+    open((onClose) => <SecretDialog hosts={hosts} onSaved={onChange} onClose={onClose} />);
   }
   return (
     <>
