@@ -6,7 +6,7 @@ import { isObject, type JsonObject } from "#core/data/json";
 import { applyPatch } from "#core/data/json-patch";
 import { argumentsText, resultText } from "../chat-messages";
 import { FailedAttempt } from "../fault";
-import type { LiveTrial } from "../live-trial";
+import { conversationIdOf, type LiveTrial } from "../live-trial";
 import type { Connector } from "./connector";
 import type { Act } from "./reply-steps";
 import { type Chat, chatSession, eventsOf, type Run, reported, unknownEvent } from "./run-stream";
@@ -134,11 +134,11 @@ class Thread implements Chat {
   }
 
   request(added: JsonObject) {
-    const { script, progress } = this.trial;
+    const { script } = this.trial;
     const tools = [...script.tools.values()].filter(({ type }) => type === "client");
     this.#state ??= structuredClone(added.state ?? {});
     return {
-      threadId: progress.conversationId,
+      threadId: String(conversationIdOf(this.trial)),
       runId: randomUUID(),
       messages: this.messages.filter(({ role }) => role !== "activity"),
       tools: tools.map(({ offered }) => ({ description: "", parameters: { type: "object" }, ...offered })),

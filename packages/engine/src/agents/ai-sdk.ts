@@ -5,6 +5,7 @@ import type { ToolCall, Turn } from "#core/conversations/conversation";
 import { isObject, type JsonObject, parseJson, textOf } from "#core/data/json";
 import { argumentsText, resultText } from "../chat-messages";
 import { FailedAttempt } from "../fault";
+import { conversationIdOf } from "../live-trial";
 import type { Connector } from "./connector";
 import type { Act } from "./reply-steps";
 import { type Chat, chatSession, eventsOf, type Run, reported, unknownEvent } from "./run-stream";
@@ -12,7 +13,7 @@ import type { JsonEvent } from "./stream-events";
 
 /** A route that the Vercel AI SDK's `useChat` talks to: https://ai-sdk.dev/docs/ai-sdk-ui/stream-protocol */
 export const connectAiSdk: Connector<AgentOf<"http">> = (agent, trial) =>
-  chatSession(agent, trial, new UiChat(trial.progress.conversationId));
+  chatSession(agent, trial, new UiChat(String(conversationIdOf(trial))));
 
 interface Part extends JsonObject {
   type: string;

@@ -12,6 +12,7 @@ import { HttpClient } from "./http-client";
 import { type Reading, readingOf, readOwnReply } from "./own-reply";
 import type { AgentReply, Session } from "./session";
 import { type Frame, Socket } from "./socket";
+import { DONE, type TimedEvent } from "./stream-events";
 
 type SocketAgent = AgentOf<"websocket">;
 
@@ -26,13 +27,9 @@ const unstated =
 const lateRemedy =
   'Set turn_end to the event that really ends a turn, or to a longer quiet_ms. If that was its greeting, set "greeting: true".';
 
-/** Frames are read as the events of a stream are. */
-const asEvents = (frames: string[]) =>
-  frames.map((text) => `data: ${text.replace(/\r\n?|\n/g, "\ndata: ")}\n\n`).join("");
-
 /** Whether a frame matters to the reply. A heartbeat or a typing notice does not. */
 function weigh({ text }: Frame, reading: Reading): "nothing" | "content" | "last" {
-  const parts = partsOfStream(asEvents([text]), reading);
+  const parts = partsOfStream([{ data: text, ms: 0 }], reading);
   if (parts instanceof FailedAttempt || "flaw" in parts) return "content";
   const reply = readOwnReply({ ...parts, text: parts.text ?? "", unclosed: undefined }, reading);
   if ("flaw" in reply) return reply.unread?.kind === "error" ? "last" : "content";
@@ -42,17 +39,17 @@ function weigh({ text }: Frame, reading: Reading): "nothing" | "content" | "last
 
 function isEvent({ text }: Frame, name: string): boolean {
   const body = parseJson(text);
-  return isObject(body) ? body[name] === true || labelsOf(body).includes(name) : text.trim() === name;
+  return isObject(body) && (body[name] === true || labelsOf(body).includes(name));
 }
 
-/** The frames of one turn. */
+/** The frames of one turn, which are read as the events of a stream are. */
 interface Heard {
-  frames: string[];
-  /** When the first and the last frame that mattered came. */
-  firstAt?: number;
-  lastAt?: number;
-  firstWordAt?: number;
+  events: TimedEvent[];
+  /** How long it took to the last frame that mattered, if any did. */
+  latencyMs?: number;
 }
+
+const textOf = (events: TimedEvent[]) => events.map(({ data }) => data).join(" ");
 
 class SocketSession implements Session {
   readonly #client: HttpClient;
@@ -67,7 +64,7 @@ class SocketSession implements Session {
 
   async reply(): Promise<AgentReply> {
     const { agent, trial } = this;
-    let firstWordMs: number | undefined;
+    let events: TimedEvent[] = [];
     const { value, latencyMs } = await this.#client.call(
       await requestFor(agent, trial, this.#client),
       async (request, signal) => {
@@ -77,29 +74,25 @@ class SocketSession implements Session {
         const { body } = await requestFor(agent, trial, this.#client);
         const failure = (await this.#lateFrame(socket, 0, signal)) ?? socket.ended;
         if (failure) return failure;
-        const sentAt = performance.now();
         socket.send(JSON.stringify(body));
         const heard = await this.#listen(socket, Number.POSITIVE_INFINITY, signal);
         if (heard instanceof FailedAttempt) return heard;
-        firstWordMs = heard.firstWordAt && heard.firstWordAt - sentAt;
-        const text = asEvents(heard.frames);
-        return { status: 200, headers: {}, text, latencyMs: (heard.lastAt ?? sentAt) - sentAt };
+        events = heard.events;
+        return { status: 200, headers: {}, text: textOf(events), latencyMs: heard.latencyMs ?? 0 };
       },
-      ({ text }) => this.#read(text),
+      ({ text }) => {
+        const reading = this.#reading();
+        return readParts(partsOfStream(events, reading), reading, text, trial);
+      },
     );
     trial.caller.ledger.usage.agent.calls += 1;
     trial.progress.agentsOwnId = value.ownId;
     const incomplete = value.reply.incomplete ?? (agent.turn_end ? undefined : unstated);
-    return { ...value.reply, incomplete, latencyMs, firstWordMs };
+    return { ...value.reply, incomplete, latencyMs };
   }
 
   #reading(): Reading {
     return readingOf(this.trial, this.agent.tool_calls, this.agent.response);
-  }
-
-  #read(events: string) {
-    const reading = this.#reading();
-    return readParts(partsOfStream(events, reading), reading, events.replace(/^data: /gm, ""), this.trial);
   }
 
   async #connect(request: HttpRequest, signal: AbortSignal): Promise<Socket | Reply | FailedAttempt> {
@@ -132,12 +125,12 @@ class SocketSession implements Session {
     if (heard instanceof FailedAttempt) return heard;
     const { script, progress, caller, unmasked } = this.trial;
     const reading = this.#reading();
-    const parts = partsOfStream(asEvents(heard.frames), reading);
+    const parts = partsOfStream(heard.events, reading);
     if ("conversationId" in parts) progress.agentsOwnId = parts.conversationId ?? progress.agentsOwnId;
-    if (heard.firstAt === undefined) return undefined;
+    if (heard.latencyMs === undefined) return undefined;
 
     const paths = { ...reading.paths, conversation_id: undefined };
-    const read = readParts(parts, { ...reading, paths }, heard.frames.join("\n"), this.trial);
+    const read = readParts(parts, { ...reading, paths }, textOf(heard.events), this.trial);
     if (read instanceof FailedAttempt) return read;
     const { text, calls, ranCalls = [] } = read.reply;
     if (calls.length + ranCalls.length > 0)
@@ -157,22 +150,24 @@ class SocketSession implements Session {
     // Many agents end their replies with an event, and not their greeting.
     const quietMs = quiet_ms ?? (event && !isGreeting ? Number.POSITIVE_INFINITY : QUIET_MS);
     const reading = this.#reading();
-    const heard: Heard = { frames: [] };
-    let until = performance.now() + patienceMs;
+    const heard: Heard = { events: [] };
+    const startedAt = performance.now();
+    let until = startedAt + patienceMs;
     for (;;) {
       const frame = await socket.next(until - performance.now(), signal);
       if (!frame) return socket.ended ?? heard;
-      const isEnd = event !== undefined && isEvent(frame, event);
-      const isBareEnd = isEnd && frame.text.trim() === event;
+      const ms = Math.max(0, frame.at - startedAt);
+      const isBareEnd = frame.text.trim() === event;
       const weight = isBareEnd ? "nothing" : weigh(frame, reading);
-      if (!isBareEnd) heard.frames.push(frame.text);
+      if (!isBareEnd) heard.events.push({ data: frame.text, ms });
       if (weight !== "nothing") {
-        heard.firstAt ??= frame.at;
-        heard.lastAt = frame.at;
-        heard.firstWordAt ??= hasWords(frame, reading) ? frame.at : undefined;
+        heard.latencyMs = ms;
         until = frame.at + quietMs;
       }
-      if (isEnd) return { ...heard, frames: [...heard.frames, "[DONE]"], lastAt: frame.at };
+      if (isBareEnd || (event !== undefined && isEvent(frame, event))) {
+        heard.events.push({ data: DONE, ms });
+        return isGreeting ? heard : { ...heard, latencyMs: ms };
+      }
       if (weight === "last") return heard;
     }
   }
@@ -200,11 +195,6 @@ class SocketSession implements Session {
     const message = `${caller.secrets.quote(late.message)}. ${late.remedy ?? ""}`.trim();
     throw new Fault({ blame: "agent", name: "The agent" }, { kind: late.kind, message });
   }
-}
-
-function hasWords({ text }: Frame, reading: Reading): boolean {
-  const parts = partsOfStream(asEvents([text]), reading);
-  return "text" in parts && Boolean(parts.text?.trim());
 }
 
 /** The user's own agent, over one socket for each trial. */
