@@ -6,6 +6,7 @@ import { dashboard } from "./dashboard";
 import { faultyModel, rateLimits, simulation } from "./hard-providers";
 import type { Row } from "./measure";
 import { pruning } from "./prune";
+import { pythonHost } from "./python";
 import { slowModel, startUp, throughput } from "./throughput";
 
 const sections: Record<string, () => Promise<Row[]>> = {
@@ -15,6 +16,7 @@ const sections: Record<string, () => Promise<Row[]>> = {
   "rate-limits": rateLimits,
   faults: faultyModel,
   simulation,
+  python: pythonHost,
   api: apiLatency,
   bulk: bulkChanges,
   dashboard,

@@ -1,4 +1,4 @@
-import { readdir, rm, writeFile } from "node:fs/promises";
+import { copyFile, readdir, rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { build } from "esbuild";
 import { suiteJsonSchema } from "#cli/suite/json-schema";
@@ -36,6 +36,7 @@ const { metafile } = await build({
   logLevel: "warning",
 });
 
+await copyFile("packages/engine/src/python/rehearse_host.py", "dist/rehearse_host.py");
 await emitTypes("dist");
 await writeFile(
   "dist/THIRD-PARTY-LICENSES.txt",

@@ -15,4 +15,6 @@ export interface Host {
   modelConcurrency?: number;
   /** Imports a `module` agent's `file`. Only a local run has this: a server never runs its callers' code. */
   loadModule?(file: string): Promise<unknown>;
+  /** Where the paths of Python files start. Only a local run has this either. */
+  codeDirectory?: string;
 }

@@ -27,7 +27,7 @@ export function explainMissing(reference: SecretReference): string {
 
 export interface HostOptions {
   secrets: Secrets;
-  /** Where a module agent's path starts. */
+  /** Where the path of an agent's code starts. */
   directory: string;
   concurrency?: number;
   agentFunction?: AgentFunction;
@@ -40,6 +40,7 @@ export function createHost({ secrets, directory, concurrency, agentFunction }: H
       apiKey: variable("OPENAI_API_KEY"),
     },
     concurrency,
+    codeDirectory: directory,
     // The suite's author chose where each secret goes, so there is nothing to check about the URL.
     async resolveSecret(reference) {
       const value = secretValue(reference, secrets);

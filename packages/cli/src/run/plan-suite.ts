@@ -14,7 +14,7 @@ import { type FileSource, readSuite } from "../suite/read-suite";
 import { asTyped, flagOfOption, type OptionFlags, optionsOf } from "./flags";
 import { PASSED_FUNCTION } from "./host";
 import { keepInMemory, maskUrlsIn, type Secrets } from "./secrets";
-import { findUnmetNeeds } from "./unmet-needs";
+import { findLoadFaults, findUnmetNeeds } from "./unmet-needs";
 import { readVariants, type VariantFlags } from "./variants";
 
 export interface SuiteFlags extends OptionFlags, ProjectFlags {
@@ -24,6 +24,8 @@ export interface SuiteFlags extends OptionFlags, ProjectFlags {
   server?: string;
   /** Stored conversations will be graded, so nothing is asked of the agent or the simulator. */
   judgeOnly?: boolean;
+  /** An agent that is code is imported, to see that it can be. */
+  loadsCode?: boolean;
   /** The caller is the library, which may have been given a function to use as the agent. */
   library?: { hasFunction: boolean; toolCalls?: string };
 }
@@ -124,7 +126,10 @@ async function readInputs(
       const note = `No judge or simulator is set, so ${flags.model} (from ${spell("model")}) plays those roles.`;
       return { model: { ...server, model: flags.model }, note };
     },
-    findUnmetNeeds: async (setup, tests) => findUnmetNeeds(setup, tests, machine),
+    findUnmetNeeds: async (setup, tests) => [
+      ...findUnmetNeeds(setup, tests, machine),
+      ...(flags.loadsCode ? await findLoadFaults(setup, tests, machine) : []),
+    ],
   };
   return { source, options, policy, problems, files, secrets };
 }

@@ -7,7 +7,7 @@ import { readTest } from "#core/tests/compile/read-test";
 import { modelFor } from "#core/tests/compile/reader";
 import type { Test } from "#core/tests/schema";
 import type { Path } from "#service/planning/written";
-import { explainMissing, PASSED_FUNCTION, secretValue, variable } from "./host";
+import { createHost, explainMissing, PASSED_FUNCTION, secretValue, variable } from "./host";
 import type { Secrets } from "./secrets";
 
 /** Something that a trial would ask of this machine in vain. */
@@ -57,13 +57,30 @@ export function findUnmetNeeds(
     }
     if (judgeOnly) continue;
     if (agent.type === "openai") checkModel(agent, pathOf);
-    if (agent.type === "module") modules.set(agent.file, pathOf("file"));
+    if (agent.type === "module" || agent.type === "python") modules.set(agent.file, pathOf("file"));
   }
   for (const [file, path] of modules) {
     if (file === PASSED_FUNCTION || existsSync(resolve(directory, file))) continue;
     need(`The agent's module ${file} does not exist.`, path);
   }
   return [...needs.values()];
+}
+
+/** Imports each agent that is code, which a run leaves to its first trial. */
+export async function findLoadFaults(setup: Setup, tests: Test[], machine: Machine): Promise<UnmetNeed[]> {
+  const faults: UnmetNeed[] = [];
+  const tried = new Set<string>();
+  for (const test of tests) {
+    const { agent, pathOf } = readTest(test, setup).setting;
+    if (agent.type !== "module" && agent.type !== "python") continue;
+    const key = JSON.stringify([agent.file, agent.export, "python" in agent && agent.python]);
+    if (tried.has(key) || !existsSync(resolve(machine.directory, agent.file))) continue;
+    tried.add(key);
+    const { tryLoading } = await import("#engine/agents/try-loading");
+    const fault = await tryLoading(agent, createHost(machine));
+    if (fault) faults.push({ message: `${agent.file} cannot be loaded: ${fault}`, path: pathOf("file") });
+  }
+  return faults;
 }
 
 function endpointFault(hasOwnKey: boolean): string | undefined {

@@ -7,7 +7,7 @@ import { planVariants, type SuiteFlags } from "./plan-suite";
 
 export async function validateSuite(path: string | undefined, flags: SuiteFlags): Promise<void> {
   const location = locate(path);
-  for (const { name, plan } of await planVariants(location, flags)) {
+  for (const { name, plan } of await planVariants(location, { ...flags, loadsCode: true })) {
     const trials = counted(
       plan.tests.reduce((sum, test) => sum + test.repeat, 0),
       "trial",

@@ -7,7 +7,7 @@ import { answerCall } from "../tools/answer-call";
 /** Mocks answer at once, so a loop of calls would never let the timeout's timer fire. */
 const MOST_CALLS = 100;
 
-/** Answers the calls that a `module` agent makes in the course of one reply. */
+/** Answers the calls that a `module` or `python` agent makes in the course of one reply. */
 export class LentTools {
   readonly calls: ToolCall[] = [];
   #fail: (error: unknown) => void = () => {};

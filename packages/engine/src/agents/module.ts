@@ -1,66 +1,38 @@
 import type { AgentOf } from "#core/agents/schema";
-import { isObject, parseJson } from "#core/data/json";
-import { LARGEST_REPLY_MB, type Reply } from "../calls/exchange";
-import { makeCall } from "../calls/make-call";
-import { FailedAttempt, messageOf, Restart } from "../fault";
-import type { Host } from "../host";
-import type { LiveTrial } from "../live-trial";
-import { defaultTimeoutSecs } from "../models/ask-model";
+import { isObject } from "#core/data/json";
+import type { Network } from "../calls/network";
+import { FailedAttempt, messageOf } from "../fault";
 import type { AgentInput } from "./agent-function";
+import { askCode, type Respond, thrownKind } from "./ask-code";
 import type { Connector } from "./connector";
-import { LentTools } from "./lent-tools";
-import { failureOf, partsOfWhole, readingOf, readOwnReply } from "./own-reply";
-import { requestValues } from "./own-request";
-import type { AgentReply } from "./session";
 
 type ModuleAgent = AgentOf<"module">;
 
 /** A function in the user's own code, called in this process. */
-export const connectModule: Connector<ModuleAgent> = (agent, trial) => ({ reply: () => ask(agent, trial) });
+export const connectModule: Connector<ModuleAgent> = (agent, trial) => ({
+  reply: () => askCode(agent, trial, () => loadModule(agent, trial.caller.network)),
+});
 
-async function ask(agent: ModuleAgent, trial: LiveTrial): Promise<AgentReply> {
-  const { caller } = trial;
-  const tools = new LentTools(trial);
-  const memory = { mayHoldMessage: false };
-  const { value, latencyMs } = await makeCall(caller, {
-    callee: "agent",
-    culprit: { blame: "agent", name: "The agent", where: agent.file },
-    url: new URL("module:"),
-    timeoutMs: (agent.timeout_secs ?? defaultTimeoutSecs.agent) * 1000,
-    send(signal) {
-      // This is a retry after a 429, and the function may have kept the message that it failed on.
-      if (memory.mayHoldMessage) throw new Restart();
-      // Code in this process cannot be stopped, only asked to stop and left behind.
-      const abandoned = new Promise<FailedAttempt>((resolve) => {
-        signal.addEventListener("abort", () =>
-          resolve(new FailedAttempt("timeout", "the call was abandoned")),
-        );
-      });
-      return Promise.race([tools.failure, invoke(agent, trial, { tools, memory }, signal), abandoned]);
-    },
-    read({ text }) {
-      const reading = readingOf(trial, agent.tool_calls);
-      const parts = partsOfWhole(parseJson(text), reading);
-      const reply = "flaw" in parts ? parts : readOwnReply(parts, reading, tools.calls);
-      const remedy =
-        'Return all that reaches the user as text or in "message", and its calls in "tool_calls". Leave out a part that is neither, nor a failure.';
-      return "flaw" in reply ? failureOf(reply, text, reply.remedy ?? remedy) : reply;
-    },
-  });
-  tools.close();
-  caller.ledger.usage.agent.calls += 1;
-  return { ...value, ranCalls: [...tools.calls, ...(value.ranCalls ?? [])], latencyMs };
+const loaded = new WeakMap<ModuleAgent, Promise<Respond | FailedAttempt>>();
+
+export function loadModule(agent: ModuleAgent, network: Network): Promise<Respond | FailedAttempt> {
+  const loading =
+    loaded.get(agent) ??
+    load(agent, network).catch((error) => new FailedAttempt("missing", messageOf(error)));
+  loaded.set(agent, loading);
+  return loading;
 }
 
-const loaded = new WeakMap<ModuleAgent, Promise<unknown>>();
-
-async function load(agent: ModuleAgent, host: Host): Promise<unknown> {
+async function load(agent: ModuleAgent, { host }: Network): Promise<Respond | FailedAttempt> {
   if (!host.loadModule)
     throw new Error("a module agent runs only in a local run. Serve it over http instead");
-  const exported = await host.loadModule(agent.file);
-  return isObject(exported) || typeof exported === "function"
-    ? Reflect.get(exported, agent.export ?? "default")
-    : undefined;
+  const exports = await host.loadModule(agent.file);
+  const name = agent.export ?? "default";
+  const exported =
+    isObject(exports) || typeof exports === "function" ? Reflect.get(exports, name) : undefined;
+  if (typeof exported === "function") return respondWith((input) => exported(input));
+  const remedy = "Export the agent's function by default, or name it in export.";
+  return new FailedAttempt("missing", `its ${name} export is not a function`, remedy);
 }
 
 /** JSON would write each of these as `{}`, which hides what it holds. */
@@ -91,44 +63,25 @@ function withGetters(instance: object): object {
   return fields;
 }
 
-async function invoke(
-  agent: ModuleAgent,
-  trial: LiveTrial,
-  { tools, memory }: { tools: LentTools; memory: { mayHoldMessage: boolean } },
-  signal: AbortSignal,
-): Promise<Reply | FailedAttempt> {
-  const loading = loaded.get(agent) ?? load(agent, trial.caller.network.host);
-  loaded.set(agent, loading);
-  const respond = await loading.catch((error) => new FailedAttempt("missing", messageOf(error)));
-  if (respond instanceof FailedAttempt) return respond;
-  if (typeof respond !== "function") {
-    const remedy = "Export the agent's function by default, or name it in export.";
-    return new FailedAttempt("missing", `its ${agent.export ?? "default"} export is not a function`, remedy);
-  }
-
-  const { message, messages, conversation_id, variables } = requestValues(trial);
-  const input: AgentInput = {
-    message,
-    messages,
-    // A function that never asks which conversation this is cannot keep one.
-    get conversation_id() {
-      memory.mayHoldMessage = true;
-      return conversation_id;
-    },
-    variables: structuredClone(await trial.caller.secrets.forAgent(variables, new URL("module:"))),
-    signal,
-    callTool: (name, given) => tools.call(name, given, signal),
+function respondWith(agent: (input: AgentInput) => unknown): Respond {
+  return async ({ values, tools, signal, noteIdRead }) => {
+    const input: AgentInput = {
+      ...values,
+      get conversation_id() {
+        noteIdRead();
+        return values.conversation_id;
+      },
+      variables: structuredClone(values.variables),
+      signal,
+      callTool: (name, given) => tools.call(name, given, signal),
+    };
+    try {
+      return JSON.stringify(await agent(input), keepContents) ?? "undefined";
+    } catch (error) {
+      if (error instanceof FailedAttempt) return error;
+      // Providers' clients put the HTTP status on the errors that they throw.
+      const status = isObject(error) ? (error.status ?? error.statusCode) : undefined;
+      return new FailedAttempt(thrownKind(status, tools), messageOf(error));
+    }
   };
-  const start = performance.now();
-  try {
-    const text = JSON.stringify(await respond(input), keepContents) ?? "undefined";
-    if (text.length > LARGEST_REPLY_MB * 2 ** 20)
-      return new FailedAttempt("oversized", `the limit is ${LARGEST_REPLY_MB} MB`);
-    return { status: 200, headers: {}, text, latencyMs: performance.now() - start };
-  } catch (error) {
-    if (error instanceof FailedAttempt) return error;
-    // Providers' clients put the HTTP status on the errors that they throw.
-    const limited = isObject(error) && (error.status ?? error.statusCode) === 429 && tools.calls.length === 0;
-    return new FailedAttempt(limited ? "rate_limit" : "crashed", messageOf(error));
-  }
 }

@@ -1,0 +1,80 @@
+import { resolve } from "node:path";
+import type { AgentOf } from "#core/agents/schema";
+import type { Network } from "../calls/network";
+import { FailedAttempt, type FaultKind } from "../fault";
+import { interpretersOf } from "../python/interpreters";
+import type { Outcome, PythonFunction, PythonProcess } from "../python/python-process";
+import { askCode, type Respond, thrownKind, untilAborted } from "./ask-code";
+import type { Connector } from "./connector";
+
+type PythonAgent = AgentOf<"python">;
+
+interface Loaded {
+  python: PythonProcess;
+  target: PythonFunction;
+}
+
+/** A function in the user's Python, called in a process that all trials share. */
+export const connectPython: Connector<PythonAgent> = async (agent, trial) => {
+  const { network, signal } = trial.caller;
+  // Importing a framework takes seconds, which are no part of the first reply's time.
+  const first = await untilAborted(signal, () => loadPython(agent, network));
+  /** The process that has heard this conversation. Another would have forgotten it, and be failed for that. */
+  let holder: Loaded | undefined;
+  const calls: ReturnType<PythonProcess["call"]>[] = [];
+
+  async function load(): Promise<Respond | FailedAttempt> {
+    const loaded = holder ?? (first instanceof FailedAttempt ? first : await loadPython(agent, network));
+    if (loaded instanceof FailedAttempt) return loaded;
+    return async ({ values, tools, signal, noteIdRead }) => {
+      holder = loaded;
+      const call = loaded.python.call(loaded.target, {
+        input: values,
+        callTool: (name, given) => tools.call(name, given, signal),
+      });
+      calls.push(call);
+      const outcome = await call.outcome;
+      if (outcome.type === "lost") return failureOf("crashed", outcome);
+      if (outcome.read.includes("conversation_id")) noteIdRead();
+      if (outcome.type === "returned") return outcome.text;
+      if (!outcome.is_unusable) return failureOf(thrownKind(outcome.status, tools), outcome);
+      return new FailedAttempt(
+        "unusable",
+        outcome.message,
+        "Return text or a dict, once all of it is there.",
+      );
+    };
+  }
+
+  return {
+    reply: () => askCode(agent, trial, load).finally(() => calls.at(-1)?.cancel()),
+    async close() {
+      for (const call of calls) call.release();
+    },
+  };
+};
+
+export async function loadPython(agent: PythonAgent, network: Network): Promise<Loaded | FailedAttempt> {
+  const directory = network.host.codeDirectory;
+  if (directory === undefined)
+    return new FailedAttempt(
+      "missing",
+      "a python agent runs only in a local run. Serve it over http instead",
+    );
+  const python = interpretersOf(network, directory).processFor(agent.file, agent.python);
+  const target = { file: resolve(directory, agent.file), name: agent.export ?? "agent" };
+  const outcome = await python.load(target);
+  if (outcome.type === "returned") return { python, target };
+  const remedy =
+    outcome.type === "raised" && outcome.is_unusable
+      ? 'Name the function "agent", or name it in export.'
+      : `It was run with ${python.program}. Set "python" on the agent to use another interpreter.`;
+  return failureOf("missing", outcome, remedy);
+}
+
+/** The traceback goes with the remedy, which is masked but not shortened. */
+function failureOf(kind: FaultKind, outcome: Exclude<Outcome, { type: "returned" }>, remedy?: string) {
+  const frames = outcome.type === "raised" ? outcome.frames : [];
+  const traceback = frames.length > 0 ? `Raised at ${frames.join(", called from ")}.` : undefined;
+  return new FailedAttempt(kind, outcome.message, [traceback, remedy].filter(Boolean).join(" "));
+}
