@@ -199,7 +199,8 @@ def describe(error: BaseException) -> Message:
     # A group says only how many errors it holds.
     while type(error).__name__.endswith("ExceptionGroup"):
         error = getattr(error, "exceptions", [Exception(error)])[0]
-    chain = [error, error.__cause__] if error.__cause__ else [error]
+    cause = error.__cause__
+    chain = [error, cause] if cause and str(cause) not in str(error) else [error]
     told = [f"{type(one).__name__}: {one}".removesuffix(": ") for one in chain]
     # Providers' clients put the HTTP status on the errors that they raise.
     status = getattr(error, "status_code", None) or getattr(error, "status", None)
