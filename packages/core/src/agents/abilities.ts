@@ -76,6 +76,11 @@ const kinds: { [Type in keyof Agents]: Kind<Agents[Type]> } = {
     isCode: true,
     traits: codeTraits,
   },
+  python: {
+    localOnly: "is python, and a server runs no code. Serve the agent, and use type http.",
+    isCode: true,
+    traits: (agent) => ({ ...codeTraits(agent), cannotPause: true }),
+  },
   recorded: {
     localOnly: "is recorded, and a server reads no file. Use `rehearse run --server`.",
     traits: () => ({

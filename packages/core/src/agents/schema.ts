@@ -113,6 +113,12 @@ const moduleFields = {
   export: z.string().min(1).optional().describe("The function's name, if it is not the default export"),
 };
 
+const pythonFields = {
+  ...moduleFields,
+  export: z.string().min(1).optional().describe('The function\'s name, if it is not "agent"'),
+  python: z.string().min(1).optional().describe("The interpreter. Default: the project's venv, then python3"),
+};
+
 const recordedFields = {
   ...commonFields,
   file: z.string().min(1),
@@ -135,6 +141,7 @@ export const agentSchema = z.discriminatedUnion("type", [
   agentOf("http", httpFields),
   agentOf("websocket", websocketFields),
   agentOf("module", moduleFields),
+  agentOf("python", pythonFields),
   agentOf("recorded", recordedFields),
 ]);
 export type Agent = z.infer<typeof agentSchema>;

@@ -14,6 +14,7 @@ const connectors: { [Type in keyof Agents]: () => Promise<Connector<Agents[Type]
   openai: async () => connectOpenAi,
   http: async () => async (agent, trial) => (await httpConnectors[agent.protocol ?? "plain"]())(agent, trial),
   module: loadOnce(async () => (await import("./module")).connectModule),
+  python: loadOnce(async () => (await import("./python")).connectPython),
   recorded: async () => connectRecorded,
   websocket: loadOnce(async () => (await import("./websocket")).connectWebSocket),
 };
