@@ -104,7 +104,7 @@ const websocketFields = {
   greeting: z
     .boolean()
     .optional()
-    .describe("Whether it speaks first. If unset, it has half a second to start"),
+    .describe("Whether it speaks first. If unset, Rehearse listens for a while"),
 };
 
 const moduleFields = {

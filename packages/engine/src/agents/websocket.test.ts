@@ -87,6 +87,17 @@ describe("a must-not check does not pass", () => {
     await allClosed();
   });
 
+  it("when a slow greeting could be taken for the reply", async () => {
+    const { play } = await start(
+      {
+        greet: (peer) => setTimeout(hello, 600, peer),
+        answer: ({ say }) => setTimeout(say, 500, { text: "PLUM" }, done),
+      },
+      { greeting: undefined },
+    );
+    expect(spoken((await play(oneTurn)).turns)).toEqual(["agent: Hello", "user: Hi", "agent: PLUM"]);
+  });
+
   it("on words in the greeting", async () => {
     const greet = ({ say }: Peer) => say({ text: "PLUM" }, done);
     const { play } = await start({ greet, answer: hello }, { greeting: true });

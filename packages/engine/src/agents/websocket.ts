@@ -17,8 +17,8 @@ import { DONE, type TimedEvent } from "./stream-events";
 type SocketAgent = AgentOf<"websocket">;
 
 const QUIET_MS = 1000;
-/** How long to listen for a greeting that may not come. */
-const GREETING_MS = 500;
+/** How long to listen for a greeting that may not come. A model may write it, so that is long until one has not come. */
+const GREETING_MS = { atFirst: 5000, afterSilence: 500 };
 /** How long to listen after the conversation's last end event. */
 const LINGER_MS = 250;
 
@@ -119,11 +119,19 @@ class SocketSession implements Session {
 
   /** A greeting that was taken for a reply would put every later reply one turn behind, and leave the last unread. */
   async #hearGreeting(socket: Socket, signal: AbortSignal): Promise<FailedAttempt | undefined> {
-    const { greeting } = this.agent;
+    const { greeting, url, timeout_secs = Number.POSITIVE_INFINITY } = this.agent;
     if (greeting === false) return undefined;
-    const heard = await this.#listen(socket, greeting ? Number.POSITIVE_INFINITY : GREETING_MS, signal, true);
-    if (heard instanceof FailedAttempt) return heard;
     const { script, progress, caller, unmasked } = this.trial;
+    const seen = caller.network.shared(`greetings ${url}`, () => ({
+      silence: false,
+      greeting: false,
+      async close() {},
+    }));
+    const usualMs = seen.silence && !seen.greeting ? GREETING_MS.afterSilence : GREETING_MS.atFirst;
+    const patienceMs = greeting ? Number.POSITIVE_INFINITY : Math.min(usualMs, (timeout_secs * 1000) / 2);
+    const heard = await this.#listen(socket, patienceMs, signal, true);
+    if (heard instanceof FailedAttempt) return heard;
+    if (!signal.aborted) seen[heard.latencyMs === undefined ? "silence" : "greeting"] = true;
     const reading = this.#reading();
     const parts = partsOfStream(heard.events, reading);
     if ("conversationId" in parts) progress.agentsOwnId = parts.conversationId ?? progress.agentsOwnId;

@@ -106,7 +106,7 @@ export function SignInFields({ agent }: { agent: Binding<AgentOf<"http" | "webso
 }
 
 const greetings = [
-  { value: "undefined", label: "Listen for half a second" },
+  { value: "undefined", label: "Listen for a greeting" },
   { value: "true", label: "It greets, so wait for that" },
   { value: "false", label: "It does not greet" },
 ];
