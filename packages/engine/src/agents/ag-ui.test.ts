@@ -98,3 +98,24 @@ it.each([
   const { play } = await start([events]);
   expect(await play(hi)).toMatchObject({ status: "errored", reason: expect.stringContaining(message) });
 });
+
+it("offers only the client's tools, and answers them from the mocks", async () => {
+  const tools = [
+    { type: "client", name: "lookup", expects_response: true },
+    { type: "function", function: { name: "refund" } },
+  ];
+  const { play, bodies } = await start(
+    [
+      [...lookup, finish],
+      [say("No luck."), finish],
+    ],
+    { tools },
+  );
+  expect((await play({ ...hi, mocks: { lookup: [{ error: "down" }] } })).status).toBe("passed");
+  expect(bodies()[0].tools).toMatchObject([{ name: "lookup", description: expect.any(String) }]);
+  expect(bodies()[1].messages.at(-1)).toMatchObject({
+    role: "tool",
+    toolCallId: "c1",
+    error: expect.stringContaining("down"),
+  });
+});
