@@ -74,8 +74,13 @@ function parseEntries(text: string): { entries: Entry<number | undefined>[]; pro
 
 /** A credential may be named only in a part of the record that is not kept, so the two are searched together. */
 function readMasked({ value, read }: Found<unknown>): Reading {
-  const reading = read();
-  if ("problems" in reading) return reading;
+  const whole = read();
+  if ("problems" in whole) return whole;
+  // A turn that only marks what is missing is for grading, and would make a test of nothing.
+  const turns = whole.turns.filter(
+    (turn) => turn.role === "user" || !turn.incomplete || turn.text || turn.calls,
+  );
+  const reading = { ...whole, turns };
   const problems = tooManyCredentials([value, reading]);
   return problems.length > 0 ? { problems } : withoutCredentials({ value, reading }).reading;
 }

@@ -2,6 +2,7 @@ import fc from "fast-check";
 import { expect, it } from "vitest";
 import type { Turn } from "#core/conversations/conversation";
 import { foldAlike, readConversations } from "./read-conversations";
+import { findConversations } from "./readers";
 
 const [ASK, WAIT, DONE] = ["Refund my lamp.", "One moment.", "It is refunded."];
 const given = { item: "lamp" };
@@ -22,7 +23,6 @@ function story(...values: unknown[]): string[] {
             ({ name, arguments: text, result }) =>
               `${name} ${text} ${result?.is_error ? "failed" : "gave"} ${result?.value}`,
           ),
-          turn.incomplete ? "incomplete" : "",
         ];
   return conversations.flatMap(({ turns }) => turns.flatMap(lines)).filter(Boolean);
 }
@@ -200,6 +200,93 @@ const observations = [
   },
 ];
 
+/** LangChain's own messages, under a prompt in the user's role and with the tools on offer at the end. */
+const langChainCall = { content: WAIT, additional_kwargs: { tool_calls: [openAiCall], refusal: null } };
+const prompt = [
+  { role: "user", content: "Be brief." },
+  { role: "user", content: ASK },
+];
+const offered = {
+  role: "tool",
+  content: { type: "function", function: { name: "refund", description: "Refunds." } },
+};
+const state = [
+  { type: "human", content: ASK, additional_kwargs: {} },
+  {
+    type: "ai",
+    ...langChainCall,
+    tool_calls: [{ id: "t", name: "refund", args: given }],
+    invalid_tool_calls: [],
+    response_metadata: { finish_reason: "tool_calls" },
+  },
+  { type: "tool", content: "ok", tool_call_id: "t", status: "success" },
+  {
+    type: "ai",
+    content: DONE,
+    tool_calls: [],
+    usage_metadata: { input_tokens: 9, output_token_details: { audio: 0 } },
+  },
+];
+const langGraph = {
+  trace: {
+    id: "c",
+    input: JSON.stringify(JSON.stringify({ messages: [state[0]] })),
+    output: { messages: state },
+  },
+  observations: [
+    {
+      ...at(1),
+      type: "GENERATION",
+      input: [...prompt, offered],
+      output: { role: "assistant", ...langChainCall },
+    },
+    {
+      ...at(2),
+      type: "GENERATION",
+      input: [
+        ...prompt,
+        { role: "assistant", ...langChainCall },
+        { role: "tool", content: "ok", tool_call_id: "t" },
+        offered,
+      ],
+      output: { index: 0, message: { role: "assistant", content: DONE } },
+    },
+  ],
+};
+
+const gemini = [
+  { role: "user", parts: [{ text: ASK }] },
+  { role: "model", parts: [{ text: WAIT }, { function_call: { name: "refund", args: given } }] },
+  { role: "user", parts: [{ function_response: { name: "refund", response: "ok" } }] },
+  { role: "model", parts: [{ text: DONE }] },
+];
+const adkCall = (count: number) => ({
+  "gen_ai.request.model": "any",
+  "gcp.vertex.agent.llm_request": JSON.stringify({ contents: gemini.slice(0, count) }),
+  "gcp.vertex.agent.llm_response": JSON.stringify({ content: gemini[count], finish_reason: "STOP" }),
+});
+const numbered = {
+  "llm.request.type": "chat",
+  "gen_ai.prompt.0.role": "user",
+  "gen_ai.prompt.0.content": ASK,
+  "gen_ai.prompt.1.role": "assistant",
+  "gen_ai.prompt.1.content": WAIT,
+  "gen_ai.prompt.1.tool_calls.0.id": "t",
+  "gen_ai.prompt.1.tool_calls.0.name": "refund",
+  "gen_ai.prompt.1.tool_calls.0.arguments": json,
+  "gen_ai.prompt.2.role": "tool",
+  "gen_ai.prompt.2.tool_call_id": "t",
+  "gen_ai.prompt.2.content": "ok",
+  "gen_ai.completion.0.content": DONE,
+};
+const openInference = {
+  "openinference.span.kind": "LLM",
+  "input.value": JSON.stringify(observations[0]?.input),
+  "output.value": JSON.stringify({
+    choices: [{ message: { role: "assistant", content: DONE }, finish_reason: "stop" }],
+  }),
+};
+
 const forms: [string, ...unknown[]][] = [
   ["Vapi's list", [vapi]],
   [
@@ -238,6 +325,10 @@ const forms: [string, ...unknown[]][] = [
       .map((span) => otlp([span]))
       .reverse(),
   ],
+  ["ADK's spans", otlp(otlpSpans([{}, adkCall(1), toolSpan, adkCall(3)]))],
+  ["OpenLLMetry's spans", otlp(otlpSpans([numbered]))],
+  ["OpenInference's spans", otlp(otlpSpans([openInference]))],
+  ["Langfuse's trace of LangGraph", langGraph],
   ["Jaeger's traces", { data: [jaeger] }],
   [
     "Langfuse's download",
@@ -299,7 +390,15 @@ it.each([
   ["a span that failed", otlp(otlpSpans([{ ...chat([asking], []), "error.type": "timeout" }]))],
   ["a tool's span without arguments", otlp(otlpSpans([chat([asking], [says("assistant", DONE)]), toolSpan]))],
 ])("marks %s as incomplete", (_what, value) => {
-  expect(story(value)).toContain("incomplete");
+  const reading = findConversations([{ value, source: 0, path: [] }])[0]?.read();
+  expect(reading).toMatchObject({
+    turns: expect.arrayContaining([expect.objectContaining({ incomplete: expect.any(String) })]),
+  });
+  expect(read(value).conversations[0]?.turns).not.toContainEqual({
+    role: "agent",
+    text: "",
+    incomplete: expect.any(String),
+  });
 });
 
 it.each([
@@ -337,6 +436,12 @@ it("joins the traces of a session, and keeps words that were said twice", () => 
     );
   expect(story(exchange(1), exchange(2))).toEqual(["user Yes", "agent Sure?", "user Yes", "agent Sure?"]);
   expect(read(exchange(1)).conversations).toMatchObject([{ id: "s" }]);
+});
+
+it("takes a model's structured answer for its words, unless it holds a call", () => {
+  const trace = (output: object) => ({ id: "c", observations: [{ type: "GENERATION", input: ASK, output }] });
+  expect(story(trace({ answer: "Yes, it is." }))).toEqual([`user ${ASK}`, 'agent {"answer":"Yes, it is."}']);
+  expect(read(trace({ toolCalls: [openAiCall] })).problems).toHaveLength(1);
 });
 
 it("keeps a call that was made twice", () => {

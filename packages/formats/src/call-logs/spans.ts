@@ -150,7 +150,9 @@ const observationKinds = new Map<unknown, Span["kind"]>([
 ]);
 
 function observationSpan(observation: JsonObject, trace: string, index: number): Span {
-  const kind = observationKinds.get(observation.type) ?? "other";
+  // What an inner agent or a plain span gives back is not said to the user.
+  const isOutermostAgent = observation.type === "AGENT" && !observation.parentObservationId;
+  const kind = isOutermostAgent ? "agent" : (observationKinds.get(observation.type) ?? "other");
   const { tool } = contentOf(objectIn(objectIn(decoded(observation.metadata)).attributes));
   return {
     trace,

@@ -53,15 +53,15 @@ export function answered(id: unknown, name: unknown, result: unknown, is_error: 
   return { kind: "result", id: idOf(id), name: textIn(name), value, is_error, path };
 }
 
-export const callsAmong = (steps: Step[]) => steps.flatMap((step) => (step.kind === "call" ? step.call : []));
-export const wordsAmong = (steps: Step[]) =>
-  steps.flatMap((step) => ("text" in step ? step.text : [])).join("\n");
-
 /** What might be lost in `rest`, which is the fields of an item that were not read into `steps`. */
 export function unreadIn(rest: JsonObject, steps: Step[], path: Path, forbidden?: Forbidden): Step[] {
   if (Object.values(rest).every((value) => !value)) return [];
   const hasNotes = steps.some(({ kind }) => kind === "user");
-  const known = { text: wordsAmong(steps), calls: callsAmong(steps), hasNotes };
+  const conversation = steps.flatMap((step): Turn[] =>
+    "text" in step ? [{ role: "agent", text: step.text }] : [],
+  );
+  const calls = steps.flatMap((step) => (step.kind === "call" ? step.call : []));
+  const known = { text: conversation.map(({ text }) => text).join("\n"), conversation, calls, hasNotes };
   const unread = searchMessage(rest, [], { ...known, forbidden: hasNotes ? undefined : forbidden });
   const [first] = unread;
   if (!first) return [];

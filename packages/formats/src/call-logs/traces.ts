@@ -23,39 +23,23 @@ import { listSteps } from "./typed-messages";
 const isMessage = (item: unknown) =>
   Boolean(speakerOf(item)) || /^(function_call|reasoning)$/.test(String(objectIn(item).type));
 
+/** An item of a list, with the role of its side if it names none. */
+function asMessage(item: unknown, role: string): unknown {
+  if (!isObject(item)) return typeof item === "string" ? { role, content: item } : item;
+  // One of OpenAI's choices, or of Gemini's candidates.
+  const inner = [item.message, item.content].find(isMessage);
+  if (isObject(inner) && !isMessage(item))
+    return { ...inner, finish_reason: item.finish_reason ?? item.finishReason };
+  return !item.type && (item.content || item.tool_calls || item.parts) ? { role, ...item } : item;
+}
+
 /** The messages in what a model was sent or gave back, whichever provider's request or response it is. */
 function messagesIn(value: unknown, role: string): unknown[] | undefined {
-  if (Array.isArray(value)) {
-    const items = value.map((item) =>
-      typeof item === "string"
-        ? { role, content: item }
-        : isObject(item) && !item.type
-          ? { role, ...item }
-          : item,
-    );
-    return value.length === 0 ||
-      value.some(
-        (item) =>
-          typeof item === "string" || isMessage(item) || objectIn(item).content || objectIn(item).tool_calls,
-      )
-      ? items
-      : undefined;
-  }
-  if (!isObject(value)) return undefined;
-  if (isMessage(value)) return [value];
-  if (Array.isArray(value.choices))
-    return value.choices
-      .map(objectIn)
-      .map(({ message, finish_reason }) => ({ ...objectIn(message), finish_reason }));
-  if (isMessage(value.content))
-    return [
-      {
-        ...objectIn(value.content),
-        finish_reason: value.finish_reason === "STOP" ? null : value.finish_reason,
-      },
-    ];
-  const list = value.messages ?? value.contents ?? (role === "user" ? value.input : value.output);
-  return Array.isArray(list) ? messagesIn(list, role) : undefined;
+  const { messages, contents, choices, candidates, input, output } = objectIn(value);
+  const inner = messages ?? contents ?? choices ?? candidates ?? (role === "user" ? input : output);
+  const list = Array.isArray(inner) && !isMessage(value) ? inner : [value].flat();
+  const items = list.map((item) => asMessage(item, role));
+  return items.length === 0 || items.some(isMessage) ? items : undefined;
 }
 
 /** The same words or call have the same key, however a later request spells them. */
@@ -97,14 +81,19 @@ class Timeline {
   /** Adds the steps that do not stand, in their order, at `from` or later. */
   merge(steps: Step[], from: number): void {
     let next = from;
-    for (const [index, step] of steps.entries()) {
+    const matches = steps.map((step, index) => {
       // A user may say "yes" twice, to an agent that sends the model only what is new.
       if (step.kind === "user" && index === steps.length - 1) next = Math.max(next, this.traceStart);
       const key = keyOf(step);
       const found = key === undefined ? -1 : this.#keys.indexOf(key, next);
-      const known = this.steps[found];
-      if (!known) this.add(step);
-      else next = found + 1;
+      if (found >= 0) next = found + 1;
+      return this.steps[found];
+    });
+    // What stands in the user's role before the user's own words is the application's prompt.
+    const lastHeard = matches.findLastIndex((known) => known?.kind === "user");
+    for (const [index, step] of steps.entries()) {
+      const known = matches[index];
+      if (!known && (step.kind !== "user" || index > lastHeard)) this.add(step);
       if (known?.kind === "call" && step.kind === "call")
         this.#calls.findLast(({ call }) => call === known.call)?.ids.add(step.call.id);
     }
@@ -149,7 +138,16 @@ class Timeline {
     const { error, incomplete_details } = objectIn(value);
     const gaps = error || incomplete_details ? [gap("a model's reply failed or was cut off")] : [];
     if (messages) return [...listSteps(messages, path, this.forbidden), ...gaps];
-    if (span.kind === "model") return [refused(path, "Expected text, or messages with roles.")];
+    if (span.kind === "model") {
+      if (side === "input") return [refused(path, "Expected text, or messages with roles.")];
+      // A structured answer, unless it holds calls or an error.
+      const words: Step[] = [];
+      const text = JSON.stringify(value, (_key, inner: unknown) => {
+        if (typeof inner === "string") words.push({ kind: "agent", text: inner });
+        return inner;
+      });
+      return [{ kind: "agent", text }, ...unreadIn({ output: value }, words, path, this.forbidden)];
+    }
     // An application's own output, which may only repeat what the model gave.
     const agents = this.steps.filter(({ kind }) => kind !== "user");
     return side === "output"

@@ -1,4 +1,4 @@
-import { isObject, type JsonObject } from "#core/data/json";
+import { isObject, type JsonObject, valueAt } from "#core/data/json";
 import { argumentsIn, isDefinition } from "../unread/calls";
 import { reportsFailure } from "../unread/endings";
 import type { Forbidden } from "../unread/forbidden";
@@ -139,14 +139,18 @@ export function messageSteps(message: unknown, path: Path, forbidden?: Forbidden
     return !idIn(message) && isDefinition(message.content) ? [] : [resultStep(message, path)];
 
   const each = (name: string, read: (item: JsonObject, path: Path) => Step | Step[]) =>
-    listIn(message[name]).flatMap((item, index) => read(objectIn(item), [...path, name, index]));
+    listIn(valueAt(message, name)).flatMap((item, index) =>
+      read(objectIn(item), [...path, ...name.split("."), index]),
+    );
   const steps = joined([
     ...(key === "content" ? each("toolInvocations", invocationSteps) : []),
     ...parts.flatMap((part, index) =>
       partSteps(part, speaker === "agent" ? "agent" : "user", [...path, key, index], forbidden),
     ),
   ]);
-  steps.push(...each("tool_calls", callStep));
+  // LangChain may keep calls only among a provider's own fields.
+  const hasOwnCalls = listIn(message.tool_calls).length > 0;
+  steps.push(...each(hasOwnCalls ? "tool_calls" : "additional_kwargs.tool_calls", callStep));
   const rest = without(message, keysRead[key]);
   if (message.tool_calls && !Array.isArray(message.tool_calls)) rest.tool_calls = message.tool_calls;
   return [...steps, ...unreadIn(rest, steps, path, forbidden)];

@@ -111,8 +111,7 @@ export const vapi: Reader = {
     const at = firstList(record, [`${prefix}artifact.messages`, `${prefix}messages`]);
     const steps = at ? itemSteps(record, at, vapiItems, forbidden) : [];
     const reason = textIn(own.endedReason) ?? "";
-    const neverConnected =
-      steps.length === 0 && /connect|customer|busy|voicemail|silence|cancel/.test(reason);
+    const neverConnected = steps.length === 0 && /failed-to-connect|customer/.test(reason);
     const isOver = own.type === "end-of-call-report" || (!event && (own.status ?? "ended") === "ended");
     const transcript = textIn(own.transcript, valueAt(own, "artifact.transcript"));
     if (!at && transcript)
@@ -185,6 +184,8 @@ export const retell: Reader = {
       at ? itemSteps(record, at, retellItems, forbidden) : [],
     );
     const reason = textIn(call.disconnection_reason) ?? "";
+    const isBroken =
+      (call.call_status === "error" || reason.startsWith("error")) && reason !== "error_user_not_joined";
     const isLeftOut =
       call.transcript ||
       (call.call_status === "ended" && call.transcript !== "" && Number(call.duration_ms) > 0);
@@ -192,8 +193,7 @@ export const retell: Reader = {
       steps.push(
         refused([], 'This Retell call has no "transcript_with_tool_calls". Save what Get Call gives for it.'),
       );
-    else if (call.call_status === "error" || /^error(?!_user_not_joined)/.test(reason))
-      steps.push(...(reason === "error_user_not_joined" ? [] : [endedBy(reason || "error")]));
+    else if (isBroken) steps.push(endedBy(reason || "error"));
     else if (main && call.call_status === "ongoing") steps.push(stillGoing);
     else if (main && !woven(""))
       steps.push(gap('the record has no "transcript_with_tool_calls", so it shows no calls'));
