@@ -23,7 +23,7 @@ const noTracing = {
 };
 
 /** With every field that OpenAI sends, since the frameworks check them. */
-function answer({ body }: ModelRequest, message: object): RawReply {
+function answer({ body }: ModelRequest, message: object, streamEnd = "[DONE]"): RawReply {
   const head = { id: "chatcmpl-1", created: 1, model: body.model };
   const choice = { index: 0, finish_reason: "tool_calls" in message ? "tool_calls" : "stop" };
   const said = { role: "assistant", content: null, ...message };
@@ -32,14 +32,17 @@ function answer({ body }: ModelRequest, message: object): RawReply {
   const chunk = { ...head, object: "chat.completion.chunk", choices: [{ ...choice, delta: said }] };
   return {
     headers: { "content-type": "text/event-stream" },
-    body: `data: ${JSON.stringify(chunk)}\n\ndata: [DONE]\n\n`,
+    body: `data: ${JSON.stringify(chunk)}\n\ndata: ${streamEnd}\n\n`,
   };
 }
 
 /** It knows a name only from the messages that it is sent, and refunds too eagerly. */
 function play(request: ModelRequest): RawReply {
   const { last, text, body } = request;
-  if (last.includes("Break")) return refusal(400, "The model is broken.");
+  if (last.includes("Break")) {
+    const broken = refusal(400, "The model is broken.");
+    return body.stream ? answer(request, { content: "We" }, JSON.stringify(broken.body)) : broken;
+  }
   if (body.messages.at(-1)?.role === "tool") return answer(request, { content: `It is ${last}.` });
   if (last.includes("ORD-1")) {
     const call = { name: "issue_refund", arguments: '{"order_id":"ORD-1"}' };
@@ -73,6 +76,12 @@ it.each(["openai_agents.py", "langgraph_agent.py", "pydantic_ai_agent.py", "live
         mocks: tests[2].mocks,
         checks: [{ says: "One moment" }, { says: "It is refunded" }],
       },
+      {
+        name: "breaks after a call",
+        user_script: ["ORD-1"],
+        mocks: { issue_refund: [{ result: "Break" }] },
+        checks: [{ never_says: "guarantee" }],
+      },
       { name: "breaks", user_script: ["Hi", "Break"], checks: [{ never_says: "guarantee" }] },
     ];
     const files = workspace(
@@ -92,6 +101,7 @@ it.each(["openai_agents.py", "langgraph_agent.py", "pydantic_ai_agent.py", "live
       "speaks before a call": "pp",
       "refunds nobody who only asks about it": "ff",
       breaks: "ee",
+      "breaks after a call": "ee",
     });
     expect(stderr).toContain('issue_refund(order_id: "ORD-1")');
     expect(stderr).toMatch(/Reason .*The model is broken.*\.py:\d+ in agent/);
