@@ -188,3 +188,30 @@ test("a WebSocket agent with OAuth and a session is set up in the form, and runs
     headers: { authorization: "Bearer dummy-token" },
   });
 });
+
+test("an agent with a protocol is set up in the form, and its trial shows hand-offs and the first word", async () => {
+  const { server } = await serveWithModel();
+  const events = [
+    { type: "TEXT_MESSAGE_CHUNK", messageId: "1", name: "triage", delta: "One moment." },
+    { type: "TEXT_MESSAGE_CHUNK", messageId: "2", name: "billing", delta: "Glad to help." },
+    { type: "RUN_FINISHED" },
+  ];
+  const body = events.map((event) => `data: ${JSON.stringify(event)}\n\n`).join("");
+  const service = await startStandInServer(() => ({ body }));
+  onTestFinished(service.close);
+  await addTest(server, helpful("Greets"));
+  const page = await openDashboard(server, "/agents/new");
+  await field(page, "Name").fill("Ours");
+  await field(page, "Your own service").check();
+  await field(page, "URL").fill(service.url);
+  await field(page, "Its tool calls").selectOption("requested");
+  await field(page, "Protocol").selectOption("AG-UI");
+  await save(page, "Create agent");
+  await button(page, "Run all tests 5×").click();
+  await see(page.getByRole("region", { name: "Verdict" }), /5 passed/);
+  await page.goto(page.url().replace(/runs\/(run_\w+).*/, "trials/$1-0-0"));
+  await see(
+    page.getByRole("listitem").filter({ hasText: "Glad to help." }).first(),
+    /First word.*triage handed off to billing/s,
+  );
+});

@@ -1,3 +1,4 @@
+import { type ProtocolTraits, protocolNames, protocols } from "#core/agents/protocols";
 import type { AgentOf } from "#core/agents/schema";
 import { type Binding, filled, optionalText, text } from "../form/binding";
 import { ValueField, WordsField } from "../form/fields";
@@ -39,10 +40,37 @@ const replyParts = [
   ["event", "In a stream, text is in events named", "Any name"],
 ] as const;
 
+const protocolOptions = [
+  { value: "none" as const, label: "None: plain JSON, text or events" },
+  ...protocolNames.map((value) => ({ value, label: protocols[value].title })),
+];
+
+function ProtocolField({ agent }: { agent: Binding<AgentOf<"http">> }) {
+  // The settings for one way of talking mean nothing to another, which would refuse them.
+  const { protocol, request, response, tool_calls: _handling, ...kept } = agent.value;
+  return (
+    <Select
+      label="Protocol"
+      options={protocolOptions}
+      value={protocol ?? "none"}
+      onChange={(chosen) => agent.set(chosen === "none" ? kept : { ...kept, protocol: chosen })}
+      hint={
+        request || response
+          ? "Choosing another clears the request and reply settings."
+          : "A protocol knows where text, calls and errors are."
+      }
+    />
+  );
+}
+
+const noProtocol: Partial<ProtocolTraits> = { takesRequest: true, hasCustomEvents: true };
+
 /** An agent that answers at a URL. */
 export function ServiceFields({ agent }: { agent: Binding<AgentOf<"http" | "websocket">> }) {
   const { url, tool_calls: handling = "hidden", request, response, first_message } = agent.value;
   const reply = agent.at("response").or({});
+  const protocol = agent.value.type === "http" ? agent.value.protocol : undefined;
+  const { takesRequest, hasCustomEvents } = protocol ? protocols[protocol] : noProtocol;
   return (
     <>
       <Section title="Service" description="Rehearse sends each conversation here, and reads the reply.">
@@ -52,55 +80,70 @@ export function ServiceFields({ agent }: { agent: Binding<AgentOf<"http" | "webs
           placeholder={`${agent.value.type === "websocket" ? "wss" : "https"}://staging.example.com/chat`}
           {...text(agent.at("url"))}
         />
+        {agent.value.type === "http" && <ProtocolField agent={agent.narrowed(agent.value)} />}
         <HeadersField binding={filled(agent.at("headers"), {})} url={url} />
         <Columns>
-          <Select
-            label="Its tool calls"
-            options={callHandling}
-            value={handling}
-            onChange={(chosen) => agent.at("tool_calls").set(chosen)}
-            hint={consequences[handling]}
-          />
+          {!protocol && (
+            <Select
+              label="Its tool calls"
+              options={callHandling}
+              value={handling}
+              onChange={(chosen) => agent.at("tool_calls").set(chosen)}
+              hint={consequences[handling]}
+            />
+          )}
           <TimeoutField binding={agent.at("timeout_secs")} usual="60" />
         </Columns>
         {agent.value.type === "websocket" && <TurnFields agent={agent.narrowed(agent.value)} />}
         <GreetingField binding={agent.at("first_message")} />
-        <Fold
-          title="Request and reply"
-          summary={request || response ? "Its own shape" : "The standard shape"}
-          opens={Boolean(agent.at("request").error ?? reply.error)}
-        >
-          <RecordField
-            label="Fields of the request"
-            hint="With none, it is sent conversation_id, messages and variables."
-            noun="field"
-            blank=""
-            binding={filled(agent.at("request"), {})}
+        {(takesRequest || hasCustomEvents) && (
+          <Fold
+            title="Request and reply"
+            summary={request || response ? "Its own shape" : "The standard shape"}
+            opens={Boolean(agent.at("request").error ?? reply.error)}
           >
-            {(binding, label) => (
-              <ValueField
-                label={label}
-                hideLabel
-                placeholder="{{message}}"
-                suggestions={slots}
-                binding={binding}
+            {takesRequest && (
+              <RecordField
+                label="Fields of the request"
+                hint={
+                  protocol
+                    ? "These are added to the protocol's own."
+                    : "With none, it is sent conversation_id, messages and variables."
+                }
+                noun="field"
+                blank=""
+                binding={filled(agent.at("request"), {})}
+              >
+                {(binding, label) => (
+                  <ValueField
+                    label={label}
+                    hideLabel
+                    placeholder="{{message}}"
+                    suggestions={slots}
+                    binding={binding}
+                  />
+                )}
+              </RecordField>
+            )}
+            {!protocol && (
+              <Columns>
+                {replyParts.map(([part, label, placeholder]) => (
+                  <TextField key={part} {...{ label, placeholder }} mono {...optionalText(reply.at(part))} />
+                ))}
+              </Columns>
+            )}
+            {hasCustomEvents && (
+              <WordsField
+                label="Parts to ignore"
+                hint="Paths, or kinds of event, that look like speech, calls or errors but are none."
+                placeholder="cards.*.text"
+                mono
+                binding={filled(reply.at("ignore"), [])}
               />
             )}
-          </RecordField>
-          <Columns>
-            {replyParts.map(([part, label, placeholder]) => (
-              <TextField key={part} {...{ label, placeholder }} mono {...optionalText(reply.at(part))} />
-            ))}
-          </Columns>
-          <WordsField
-            label="Parts to ignore"
-            hint="Paths, or kinds of event, that look like speech, calls or errors but are none."
-            placeholder="cards.*.text"
-            mono
-            binding={filled(reply.at("ignore"), [])}
-          />
-          <p className="muted small">Dots lead inside the reply, as in choices.0.message.content.</p>
-        </Fold>
+            <p className="muted small">Dots lead inside the reply, as in choices.0.message.content.</p>
+          </Fold>
+        )}
         <SignInFields agent={agent} />
       </Section>
       <DefaultsSection binding={filled(agent.at("dynamic_variables"), {})} texts={[url, first_message]} />
