@@ -125,3 +125,12 @@ it("errors when a tool is called for a reply that is already in", async () => {
     reason: expect.stringContaining("refund after it had replied"),
   });
 });
+
+it("keeps the name of the agent that answered", async () => {
+  const { play } = await startAgent(({ message }) => ({
+    message: "Hello",
+    agent: message === "Hi" ? "triage" : "billing",
+  }));
+  const { turns } = await play({ ...asks, user_script: ["Hi", "My bill?"] });
+  expect(turns).toMatchObject([{}, { agent: "triage" }, {}, { agent: "billing" }]);
+});

@@ -58,3 +58,16 @@ it("tells the judge which agent gave each reply", async () => {
   const { transcript } = JSON.parse(sent("judge")[0]?.last ?? "");
   expect(transcript).toMatchObject([{}, { agent_name: "triage" }, {}, { agent_name: "billing" }]);
 });
+
+it.each([
+  ["ai-sdk", { type: "error", errorText: "Bad key canary-1234567" }],
+  ["ag-ui", { type: "RUN_ERROR", message: "Bad key canary-1234567" }],
+])("sends a secret in the request of %s, and masks its echo", async (protocol, event) => {
+  const { url, bodies } = await startService(() => ({ body: `data: ${JSON.stringify(event)}\n\n` }));
+  const agent = { type: "http", protocol, url, request: { api_key: { env: "KEY" } } };
+  const { play } = await startEngine({}, { agent, secrets: { KEY: "canary-1234567" } });
+  const transcript = await play(hi);
+  expect(bodies()[0].api_key).toBe("canary-1234567");
+  expect(transcript.reason).toContain("Bad key");
+  expect(JSON.stringify(transcript)).not.toContain("canary");
+});
