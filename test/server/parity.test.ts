@@ -224,3 +224,16 @@ it("refuses a misspelt option of run-tests, which would aim at production", asyn
     expect.stringMatching(/enviroment.*environment/),
   ]);
 });
+
+it.each(["an environment", "an override"])("takes the agent's session along to %s", async (by) => {
+  const [production, staging] = [await agentSaying("No."), await agentSaying("I can help.")];
+  const url = `${staging.url}/chat`;
+  const session = { url: `${production.url}/sessions` };
+  const agent = { type: "http", url: production.url, session, environments: { staging: { url } } };
+  const flags: Input["flags"] = by === "an override" ? { agentUrl: url } : { env: "staging" };
+  expect((await byLibrary({ agent, test: helpTest, flags })).passed).toBe(true);
+  expect([production.received, staging.received.map(({ path }) => path)]).toEqual([
+    [],
+    ["/sessions", "/chat"],
+  ]);
+});

@@ -1,3 +1,4 @@
+import { valueAt } from "../data/json";
 import type { Problem } from "../data/problem";
 import type { Variables } from "../tests/schema";
 import { variableNames } from "../text/template";
@@ -5,6 +6,7 @@ import { readTool } from "../tools/read-tool";
 import type { Tool } from "../tools/tool";
 import { type Traits, traitsOf } from "./abilities";
 import type { Agent } from "./schema";
+import { movedSessionUrl } from "./sign-in";
 
 export const PRODUCTION = "production";
 /** Among an agent's environments, stands for all that it does not name. */
@@ -37,7 +39,9 @@ function build(base: Agent, environment: string): ResolvedAgent {
   const override = key === undefined ? undefined : base.environments?.[key];
   const { environments: _all, ...own } = base;
   const variables = { ...base.dynamic_variables, ...override?.dynamic_variables };
-  const agent: Agent = Object.assign(own, override, { dynamic_variables: variables });
+  const url = movedSessionUrl(base, valueAt(override, "url"));
+  const moved = url && { session: { ...Object(valueAt(base, "session")), url } };
+  const agent: Agent = Object.assign(own, moved, override, { dynamic_variables: variables });
   const toolList = (agent.tools ?? []).map(readTool);
   const traits = traitsOf(agent);
   return {

@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { valueAt } from "../data/json";
 import { headersSchema, secretReferenceSchema } from "../secrets/reference";
 
 const credential = z.union([z.string().min(1), secretReferenceSchema]);
@@ -30,3 +31,17 @@ export const signInFields = {
   auth: z.strictObject({ oauth: oauthSchema }).optional().describe("OAuth 2 client credentials"),
   session: sessionSchema.optional().describe("A request made once for each trial, before its first message"),
 };
+
+const hostOf = (url: unknown) =>
+  typeof url === "string" ? /^\w+:\/\/[^/?#]*/.exec(url.replace(/^ws/, "http"))?.[0] : undefined;
+
+/**
+ * Where a session is made once the agent has moved to `url`, if it was made on the agent's own host. Otherwise a
+ * run against staging or a preview would create its sessions in production.
+ */
+export function movedSessionUrl(agent: unknown, url: unknown): string | undefined {
+  const written = valueAt(agent, "session.url");
+  const [from, to] = [hostOf(valueAt(agent, "url")), hostOf(url)];
+  if (typeof written !== "string" || !from || !to || hostOf(written) !== from) return undefined;
+  return to + written.slice(from.length);
+}

@@ -1,4 +1,5 @@
 import { agentSchema } from "#core/agents/schema";
+import { movedSessionUrl } from "#core/agents/sign-in";
 import { explainIssues } from "#core/data/explain-issues";
 import { isObject, type JsonObject, valueAt } from "#core/data/json";
 import { formOf, partOf } from "#core/data/schema-form";
@@ -55,6 +56,12 @@ function withOptions(original: Written, options: RunOptions, policy: Policy, pro
   }
 
   const agent = partAt(original, "agent").value;
+  const names = Object.keys(Object(valueAt(agent, "environments")));
+  for (const path of [["agent"], ...names.map((name) => ["agent", "environments", name])]) {
+    const own = { url: valueAt(agent, "url"), ...Object(partAt(original, ...path).value) };
+    const url = movedSessionUrl(own, options.agent_override?.url);
+    if (url) set([...path, "session", "url"], "agent_override.url", url);
+  }
   for (const [field, value] of soundOverrides(agent, options.agent_override ?? {}, policy, problems)) {
     const environments = Object.keys(Object(partAt(settings, "agent", "environments").value))
       .map((name) => ["agent", "environments", name, field])
