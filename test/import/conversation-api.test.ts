@@ -16,6 +16,19 @@ const chat = {
 };
 
 describe("uploads", () => {
+  it("takes another platform's call, under the agent that it names", async () => {
+    const server = await startApp();
+    const messages = [
+      { role: "user", message: "Hi", secondsFromStart: 0 },
+      { role: "bot", message: "Hello" },
+    ];
+    expect(
+      await server.json("POST /v1/conversations", [{ id: "c", assistantId: "shop", messages }]),
+    ).toMatchObject({
+      conversations: [{ agent_id: "shop", message_count: 2 }],
+    });
+  });
+
   it("takes each form, and the official SDK lists, gets and deletes them", async () => {
     const server = await startApp();
     for (const body of [exportedCall, `${JSON.stringify(chat)}\n`, "\uFEFFUser: Café?\r\nAgent: Oui."]) {

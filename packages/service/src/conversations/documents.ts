@@ -53,7 +53,7 @@ export function toStored(read: ReadConversation, now: number, agentId = ""): Sto
     // Other files' ids, such as "1", are not unique. The content's is, and makes a second upload harmless.
     conversation_id:
       own && /^[\w-]{1,128}$/.test(own) ? own : `conv_${fingerprint([read.isNamed && read.id, document])}`,
-    agent_id: document.agent_id || agentId,
+    agent_id: read.agentId || agentId,
     status: document.status ?? "done",
     title: clip(analysis?.call_summary_title || opening || read.id, 120),
     metadata: {
