@@ -23,6 +23,8 @@ const httpConnectors: Record<Protocol | "plain", () => Promise<Connector<Agents[
   plain: loadOnce(async () => (await import("./http")).connectHttp),
   "ai-sdk": loadOnce(async () => (await import("./ai-sdk")).connectAiSdk),
   "ag-ui": loadOnce(async () => (await import("./ag-ui")).connectAgUi),
+  a2a: loadOnce(async () => (await import("./a2a")).connectA2a),
+  langgraph: loadOnce(async () => (await import("./langgraph")).connectLangGraph),
 };
 
 const loadSessionStart = loadOnce(() => import("./start-session"));

@@ -97,7 +97,7 @@ export function chatSession(agent: AgentOf<"http">, trial: LiveTrial, chat: Chat
 }
 
 /** The agent's `request`, in which the messages are in the protocol's form. */
-async function addedFields(agent: AgentOf<"http">, trial: LiveTrial, url: URL, messages: unknown[]) {
+export async function addedFields(agent: AgentOf<"http">, trial: LiveTrial, url: URL, messages: unknown[]) {
   if (!agent.request) return {};
   const { secrets } = trial.caller;
   const values = requestValues(trial);
@@ -119,6 +119,21 @@ function replyIn({ acts, custom, ...run }: Run, agent: AgentOf<"http">, trial: L
       "Only tools that the agent leaves to its client can be mocked. Remove the mock.",
     );
   }
+  const unread = unreadFailure(custom, { text: texts.join("\n\n"), calls }, agent, trial);
+  if (unread) return unread;
+  const format = texts.map((text) => otherFormatOf(text, false)).find(Boolean);
+  if (format) return new FailedAttempt("unusable", `its text is ${format}`);
+  const reply = replyOf(acts);
+  return reply instanceof FailedAttempt ? reply : { ...reply, ...run };
+}
+
+/** Why a reply cannot be graded, if the application's own data might hold speech, a call or an error. */
+export function unreadFailure(
+  custom: Run["custom"],
+  { text, calls }: { text: string; calls: ToolCall[] },
+  agent: AgentOf<"http">,
+  trial: LiveTrial,
+): FailedAttempt | undefined {
   const sources = custom.map(({ event, value }) => ({
     event,
     value: isObject(value) ? value : { value },
@@ -128,7 +143,7 @@ function replyIn({ acts, custom, ...run }: Run, agent: AgentOf<"http">, trial: L
     sources.length > 0 &&
     findUnread(sources, {
       ...readingOf(trial, "reported"),
-      text: texts.join("\n\n"),
+      text,
       calls,
       ignored: agent.response?.ignore,
     })[0];
@@ -137,8 +152,5 @@ function replyIn({ acts, custom, ...run }: Run, agent: AgentOf<"http">, trial: L
     const kind = unread.kind === "error" ? "server_error" : "unusable";
     return new FailedAttempt(kind, `it ${describeUnread(unread)}`, remedy);
   }
-  const format = texts.map((text) => otherFormatOf(text, false)).find(Boolean);
-  if (format) return new FailedAttempt("unusable", `its text is ${format}`);
-  const reply = replyOf(acts);
-  return reply instanceof FailedAttempt ? reply : { ...reply, ...run };
+  return undefined;
 }

@@ -1,0 +1,75 @@
+import { expect, it } from "vitest";
+import { spoken, startEngine, startService } from "#test/stand-in-trial";
+
+const says = (text: string) => ({ messageId: text, role: "ROLE_AGENT", parts: [{ text }] });
+const task = (state: string, message?: string, more: object = {}) => ({
+  task: {
+    id: "t",
+    contextId: "c",
+    status: { state: `TASK_STATE_${state}`, message: message && says(message) },
+    ...more,
+  },
+});
+const artifact = (...parts: object[]) => ({ artifacts: [{ artifactId: "a", parts }] });
+
+/** The last result is repeated. */
+async function play(results: object[], { lines = ["Hi"], address = "/rpc", timeout_secs = 60 } = {}) {
+  const card = {
+    supportedInterfaces: [{ url: address, protocolBinding: "JSONRPC", protocolVersion: "1.0" }],
+  };
+  const service = await startService((_request, index) => ({
+    body: index === 0 ? card : { result: results[index - 1] ?? results.at(-1) },
+  }));
+  const headers = { "x-key": { env: "KEY" } };
+  const agent = { type: "http", protocol: "a2a", url: service.url, headers, timeout_secs };
+  const engine = await startEngine({}, { agent, secrets: { KEY: "canary-12345" } });
+  const trial = await engine.play({ user_script: lines, checks: [{ never_says: "plum" }] });
+  return { ...trial, requests: service.requests };
+}
+
+it("reads each status message and each part of an artifact once, across polls and turns", async () => {
+  const begun = [{ text: "Half " }, { text: "done." }];
+  const { turns } = await play(
+    [
+      task("WORKING", "Looking."),
+      task("INPUT_REQUIRED", "Go on?", {
+        history: [says("Looking."), says("Go on?")],
+        ...artifact(...begun),
+      }),
+      task("COMPLETED", undefined, { history: [says("Go on?")], ...artifact(...begun, { data: { n: 1 } }) }),
+    ],
+    { lines: ["Hi", "Yes"] },
+  );
+  expect(spoken(turns)).toEqual([
+    "user: Hi",
+    "agent: Looking.",
+    "agent: Half done.\n\nGo on?",
+    "user: Yes",
+    'agent: {"n":1}',
+  ]);
+});
+
+it.each([
+  [task("FAILED", "No ledger for canary-12345"), /failed: No ledger for \[redacted\]/],
+  [task("REJECTED"), /rejected: it gave no reason/],
+  [task("CANCELED", "Hello"), /canceled/],
+  [task("AUTH_REQUIRED", "Sign in"), /auth-required: Sign in/],
+  [task("COMPLETED"), /no new text/],
+  [task("COMPLETED", "See the file.", artifact({ raw: "cGx1bQ==" })), /a file, which was not read/],
+  [{ answer: "Hello" }, /neither an A2A task nor a message/],
+])("errors on a result that cannot be graded (%#)", async (result, reason) => {
+  expect(await play([result])).toMatchObject({ status: "errored", reason: expect.stringMatching(reason) });
+});
+
+it("gives up on a task that is still working at the timeout, and cancels it", async () => {
+  const { reason, requests } = await play([task("WORKING")], { timeout_secs: 1 });
+  expect(reason).toMatch(/timed out/);
+  expect(requests.at(-1)?.text).toContain("CancelTask");
+});
+
+it("sends nothing to another origin that a card names", async () => {
+  const other = await startService(() => ({}));
+  const { status, requests } = await play([{ message: says("Hello") }], { address: `${other.url}/v1/rpc` });
+  expect([status, other.requests]).toEqual(["passed", []]);
+  expect(requests[1]).toMatchObject({ path: "/v1/rpc", headers: { "x-key": "canary-12345" } });
+});

@@ -1,0 +1,57 @@
+import { expect, it } from "vitest";
+import { spoken, startEngine, startService } from "#test/stand-in-trial";
+
+type Event = [name: string, data: object];
+
+const says = (content: unknown, more: object = {}) => ({ type: "ai", id: "m", content, ...more });
+const state = (message: object, more: object = {}): Event => ["values", { messages: [message], ...more }];
+
+async function play(events: Event[], status = "success", fields: object = {}) {
+  const stream = [["metadata", { run_id: "r" }], ...events]
+    .map(([name, data]) => `event: ${name}\ndata: ${JSON.stringify(data)}\n\n`)
+    .join("");
+  const service = await startService(({ path }) => ({
+    body: path.endsWith("/stream") ? stream : { thread_id: "t", status },
+  }));
+  const agent = { type: "http", protocol: "langgraph", url: service.url, ...fields };
+  const test = { user_script: ["Hi"], dynamic_variables: { tier: 2 }, checks: [{ never_says: "plum" }] };
+  return { ...(await (await startEngine({}, { agent })).play(test)), requests: service.requests };
+}
+
+it("reads a message as the graph last left it, without its reasoning", async () => {
+  const blocks = [
+    { type: "thinking", thinking: "plum" },
+    { type: "text", text: "Hello" },
+  ];
+  const { turns } = await play([state(says("A draft")), state(says(blocks))]);
+  expect(spoken(turns)).toEqual(["user: Hi", "agent: Hello"]);
+});
+
+it("adds the agent's request to the run, and its input to the messages", async () => {
+  const request = { assistant_id: "shop", input: { tier: "{{tier}}" } };
+  const { requests } = await play([state(says("Hello"))], "success", { request });
+  expect(JSON.parse(requests[1]?.text ?? "")).toMatchObject({
+    assistant_id: "shop",
+    input: { tier: 2, messages: [{ role: "user", content: "Hi" }] },
+  });
+});
+
+it.each<[Event[], string, RegExp]>([
+  [[state(says("Hello"))], "running", /status is running/],
+  [[state(says("Hello"))], "interrupted", /status is interrupted/],
+  [[state(says("Hello")), ["updates", { __interrupt__: [] }]], "success", /breakpoint/],
+  [[state(says("Hello"), { error: "The ledger is down" })], "success", /error/],
+  [[state(says("Hello"), { answer: "It is plum." })], "success", /answer/],
+  [[state(says([{ type: "server_tool_use", name: "search" }]))], "success", /block that is not text/],
+  [[state(says("Hel", { response_metadata: { finish_reason: "length" } }))], "success", /stopped before/],
+  [[state({ type: "human", content: "Hi" })], "success", /added no words/],
+  [[["values", { output: "Hello" }]], "success", /no "messages"/],
+])("errors on a run that cannot be graded (%#)", async (events, status, reason) => {
+  const trial = await play(events, status);
+  expect(trial).toMatchObject({ status: "errored", reason: expect.stringMatching(reason) });
+});
+
+it("leaves out a part of the state that the agent's settings call harmless", async () => {
+  const fields = { response: { ignore: ["answer"] } };
+  expect((await play([state(says("Hello"), { answer: "plum" })], "success", fields)).status).toBe("passed");
+});

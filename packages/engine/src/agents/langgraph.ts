@@ -1,0 +1,121 @@
+import { randomUUID } from "node:crypto";
+import * as z from "zod";
+import type { AgentOf } from "#core/agents/schema";
+import { isObject, type JsonObject, parseJson, valueAt } from "#core/data/json";
+import { addTokens } from "#core/results/trial";
+import type { Reply } from "../calls/exchange";
+import { chatMessages } from "../chat-messages";
+import { FailedAttempt } from "../fault";
+import { callsIn, conversationOf, type LiveTrial } from "../live-trial";
+import type { Connector } from "./connector";
+import { HttpClient } from "./http-client";
+import { type Interrupt, readRun } from "./langgraph-run";
+import { addedFields, unreadFailure } from "./run-stream";
+
+const DEFAULT_ASSISTANT = "agent";
+
+/** What must outlast a pause. */
+const memorySchema = z.object({
+  threadId: z.string().optional(),
+  /** How many turns of the conversation the thread has. */
+  told: z.number().default(0),
+  /** Keys of the words, calls and results that are in the transcript. */
+  read: z.array(z.string()).default([]),
+  /** The ids of the interrupts that the graph waits at. */
+  interrupts: z.array(z.string().nullable()).default([]),
+});
+
+/** Middleware asks for decisions as an object, so a line that is one resumes the graph as an object. */
+function resumeWith(line: string, ids: Interrupt["id"][]): unknown {
+  const json = parseJson(line);
+  const answer = isObject(json) ? json : line;
+  return ids.length > 1 ? Object.fromEntries(ids.map((id) => [id, answer])) : answer;
+}
+
+function readField({ text }: Reply, field: string): string | FailedAttempt {
+  const value = valueAt(parseJson(text), field);
+  if (typeof value === "string") return value;
+  return new FailedAttempt(
+    "unusable",
+    `it has no "${field}": ${text}`,
+    "Check the agent's url and protocol.",
+  );
+}
+
+/** A call that waited at an interrupt gets its result in a later run. */
+function fillResults({ progress, caller }: LiveTrial, results: ReturnType<typeof readRun>["lateResults"]) {
+  for (const { id, result } of results) {
+    const call = callsIn(progress.turns).findLast((one) => one.id === id && !one.result);
+    if (call) call.result = caller.secrets.redact(result);
+  }
+}
+
+/** A LangGraph server. Each trial has a thread, and each of the user's messages is a run on it. */
+export const connectLangGraph: Connector<AgentOf<"http">> = async (agent, trial) => {
+  const client = new HttpClient(agent, trial);
+  const base = await client.url();
+  const memory = memorySchema.parse(trial.progress.agentsOwnId ?? {});
+  trial.progress.agentsOwnId = memory;
+  let isWaiting = false;
+
+  function urlOf(...path: string[]): URL {
+    const url = new URL(base);
+    url.pathname = [url.pathname.replace(/\/$/, ""), ...path.map(encodeURIComponent)].join("/");
+    return url;
+  }
+
+  async function newThread(): Promise<string> {
+    const body = { metadata: { rehearse_conversation_id: trial.progress.conversationId } };
+    return (await client.send({ url: urlOf("threads"), body }, (reply) => readField(reply, "thread_id")))
+      .value;
+  }
+
+  async function nextRun(): Promise<{ body: JsonObject; sentIds: string[] }> {
+    const turns = conversationOf(trial).slice(memory.told);
+    const messages = chatMessages(turns).map((message) => ({ ...message, id: randomUUID() }));
+    const { input, ...added } = await addedFields(agent, trial, base, messages);
+    const start =
+      memory.interrupts.length > 0
+        ? { command: { resume: resumeWith(turns.at(-1)?.text ?? "", memory.interrupts) } }
+        : { input: { ...(isObject(input) && input), messages } };
+    // Whole states say what happened, updates say where, and a subgraph may keep its calls from its parent.
+    const stream = { stream_mode: ["values", "updates"], stream_subgraphs: true, on_disconnect: "cancel" };
+    const body = { assistant_id: DEFAULT_ASSISTANT, ...added, ...start, ...stream };
+    return { body, sentIds: messages.map(({ id }) => id) };
+  }
+
+  return {
+    holdsState: () => isWaiting,
+    async reply() {
+      memory.threadId ??= await newThread();
+      const runs = ["threads", memory.threadId, "runs"];
+      const { body, sentIds } = await nextRun();
+      const request = { url: urlOf(...runs, "stream"), body, headers: { accept: "text/event-stream" } };
+      const { value: run, latencyMs } = await client.send(request, (reply) => {
+        try {
+          const run = readRun(reply, new Set([...memory.read, ...sentIds]));
+          return unreadFailure([{ event: "values", value: run.state }], run, agent, trial) ?? run;
+        } catch (error) {
+          if (error instanceof FailedAttempt) return error;
+          throw error;
+        }
+      });
+      isWaiting = true;
+      addTokens(trial.caller.ledger.usage.agent, { calls: 1, ...run.tokens });
+
+      // The stream has no closing event, so only the server can say that the run came to its end.
+      await client.send({ url: urlOf(...runs, run.id) }, (reply) => {
+        const status = readField(reply, "status");
+        if (status instanceof FailedAttempt || status === "success") return status;
+        if (status === "interrupted" && run.interrupts.length > 0) return status;
+        return new FailedAttempt("dropped", `its stream ended, and its run's status is ${status}`);
+      });
+      fillResults(trial, run.lateResults);
+      memory.read = run.read;
+      memory.interrupts = run.interrupts.map(({ id }) => id);
+      memory.told = conversationOf(trial).length + run.steps.length;
+      isWaiting = false;
+      return { steps: run.steps, text: "", calls: [], incomplete: run.incomplete, latencyMs };
+    },
+  };
+};
