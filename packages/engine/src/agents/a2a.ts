@@ -165,6 +165,7 @@ class A2aSession implements Session {
     this.#client = new HttpClient(agent, trial);
     this.#memory = memorySchema.parse(trial.progress.agentsOwnId ?? { read: [] });
     trial.progress.agentsOwnId = this.#memory;
+    if (agent.session?.response?.conversation_id) this.#memory.contextId ??= String(trial.progress.sessionId);
   }
 
   async reply(): Promise<AgentReply> {

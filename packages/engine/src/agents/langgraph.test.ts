@@ -55,3 +55,10 @@ it("leaves out a part of the state that the agent's settings call harmless", asy
   const fields = { response: { ignore: ["answer"] } };
   expect((await play([state(says("Hello"), { answer: "plum" })], "success", fields)).status).toBe("passed");
 });
+
+it("runs on the thread that the agent's session request made", async () => {
+  const sessions = await startService(() => ({ body: { id: "mine" } }));
+  const session = { url: sessions.url, response: { conversation_id: "id" } };
+  const { requests } = await play([state(says("Hello"))], "success", { session });
+  expect(requests.map(({ path }) => path)).toEqual(["/threads/mine/runs/stream", "/threads/mine/runs/r"]);
+});

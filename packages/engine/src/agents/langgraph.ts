@@ -56,6 +56,7 @@ export const connectLangGraph: Connector<AgentOf<"http">> = async (agent, trial)
   const base = await client.url();
   const memory = memorySchema.parse(trial.progress.agentsOwnId ?? {});
   trial.progress.agentsOwnId = memory;
+  if (agent.session?.response?.conversation_id) memory.threadId ??= String(trial.progress.sessionId);
   let isWaiting = false;
 
   function urlOf(...path: string[]): URL {
