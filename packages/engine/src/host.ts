@@ -1,3 +1,4 @@
+import type { Transport } from "@modelcontextprotocol/client";
 import type { Dispatcher } from "undici";
 import type { SecretReference } from "#core/secrets/reference";
 
@@ -13,6 +14,8 @@ export interface Host {
   concurrency?: number;
   /** The same for models only, for a worker that is billed while it ramps up. `concurrency` wins over it. */
   modelConcurrency?: number;
+  /** Runs an MCP server's command. Only a local run has this. */
+  mcpTransport?(command: string[]): Promise<Transport>;
   /** Imports a `module` agent's `file`. Only a local run has this: a server never runs its callers' code. */
   loadModule?(file: string): Promise<unknown>;
   /** Where the paths of Python files start. Only a local run has this either. */

@@ -12,7 +12,7 @@ import type { SuiteLocation } from "../suite/find-suite";
 import { readRecordings } from "../suite/read-recordings";
 import { type FileSource, readSuite } from "../suite/read-suite";
 import { asTyped, flagOfOption, type OptionFlags, optionsOf } from "./flags";
-import { PASSED_FUNCTION } from "./host";
+import { createHost, PASSED_FUNCTION } from "./host";
 import { keepInMemory, maskUrlsIn, type Secrets } from "./secrets";
 import { findLoadFaults, findUnmetNeeds } from "./unmet-needs";
 import { readVariants, type VariantFlags } from "./variants";
@@ -119,6 +119,7 @@ async function readInputs(
       return flag in variant ? `${spell(flag)} in --variant` : spell(flag);
     },
     keepSecrets: async (documents) => keepInMemory(documents, read, secrets, position),
+    openHost: () => createHost({ secrets, directory }),
     fallbackModel(agent) {
       if (!flags.model) return undefined;
       // It is the agent's server that knows that model. The agent's sampling parameters stay its own.
@@ -175,6 +176,7 @@ export async function reviewSuite(location: SuiteLocation, flags: SuiteFlags = {
     agentUrl ? { agentUrl } : {},
     position,
   );
-  const { setup } = await reviewSource(source, options, policy, problems);
+  // Nothing is asked of the agent here, so no MCP server is started.
+  const { setup } = await reviewSource(source, options, { ...policy, judgeOnly: true }, problems);
   return { setup, secrets };
 }

@@ -1,5 +1,6 @@
 import { dirname, resolve } from "node:path";
 import { isObject } from "#core/data/json";
+import { readToolList } from "#core/tools/mcp";
 import type { Source } from "#service/planning/source";
 import { graft, partAt, type Written, writtenAt } from "#service/planning/written";
 import { type Problems, Refusal } from "#service/refusal";
@@ -59,7 +60,12 @@ function readPrompt(file: string, named: Written, inline: Written): Written {
 
 function readTools(file: string, named: Written): Written {
   const tools = readDocument(file, () => named.positionOf([]));
+  const listed = readToolList(tools.value);
+  if (listed) return writtenAt({ file }, listed);
   if (!Array.isArray(tools.value))
-    throw new Refusal("A tools file must hold a list of tools.", tools.positionOf([]));
+    throw new Refusal(
+      "A tools file must hold a list of tools, or an MCP server's whole answer to tools/list.",
+      tools.positionOf([]),
+    );
   return tools;
 }

@@ -42,7 +42,7 @@ function build(base: Agent, environment: string): ResolvedAgent {
   const url = movedSessionUrl(base, valueAt(override, "url"));
   const moved = url && { session: { ...Object(valueAt(base, "session")), url } };
   const agent: Agent = Object.assign(own, moved, override, { dynamic_variables: variables });
-  const toolList = (agent.tools ?? []).map(readTool);
+  const toolList = toolsOf(agent);
   const traits = traitsOf(agent);
   return {
     agent,
@@ -59,6 +59,12 @@ function build(base: Agent, environment: string): ResolvedAgent {
         ? ["agent", "environments", key, field]
         : ["agent", field],
   };
+}
+
+function toolsOf({ tools = [] }: Agent): Tool[] {
+  if (Array.isArray(tools)) return tools.map(readTool);
+  const { listed = [], ...mcp } = tools;
+  return listed.map((spec) => ({ ...readTool(spec), mcp }));
 }
 
 function environmentKey({ environments = {} }: Agent, name: string): string | undefined {

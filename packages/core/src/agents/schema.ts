@@ -2,6 +2,7 @@ import * as z from "zod";
 import { headersSchema } from "../secrets/reference";
 import { variablesSchema } from "../tests/schema";
 import { variableNames } from "../text/template";
+import { mcpToolsSchema } from "../tools/mcp";
 import { toolSpecSchema } from "../tools/schema";
 import { modelSettingsSchema, timeoutSchema } from "./model-settings";
 import { protocolNames } from "./protocols";
@@ -10,7 +11,7 @@ import { signInFields } from "./sign-in";
 const commonFields = {
   name: z.string().min(1).optional(),
   first_message: z.string().optional(),
-  tools: z.array(toolSpecSchema).optional(),
+  tools: z.union([z.array(toolSpecSchema), mcpToolsSchema]).optional(),
   dynamic_variables: variablesSchema.optional(),
 };
 

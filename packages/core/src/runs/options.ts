@@ -34,7 +34,7 @@ export const runOptionsSchema = z.object({
   allow_real_tools: z
     .boolean()
     .nullish()
-    .describe("Lets simulations call webhook tools that no mock answers"),
+    .describe("Lets simulations call webhook and MCP tools that no mock answers"),
 });
 export type RunOptions = z.infer<typeof runOptionsSchema>;
 

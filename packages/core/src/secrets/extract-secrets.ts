@@ -41,7 +41,7 @@ function percentDecoded(text: string): Buffer {
 function moveLoginToHeader([settings, path]: Located): void {
   const isWire = "request_headers" in settings || /^(api_schema|custom_llm)$/.test(String(path.at(-1)));
   const field = isWire ? "request_headers" : "headers";
-  for (const name of ["url", "base_url"]) {
+  for (const name of ["url", "base_url", "mcp"]) {
     const url = settings[name];
     const [, scheme, login, rest] =
       (typeof url === "string" && /^(\w+:\/\/)([^/?#]*)@(.*)$/s.exec(url)) || [];

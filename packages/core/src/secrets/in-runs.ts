@@ -95,9 +95,9 @@ export function secretsUsedBy(setup: Setup, tests: Test[], judgeOnly = false): U
       note(usedBy("agent", agent.session, variables, (field) => [...pathOf("session"), field]));
     const told = sendsAllVariables(agent) ? Object.keys(variables).filter((name) => !isSecretName(name)) : [];
     note(usedVariables("agent", told, variables));
-    for (const [index, { name, webhook, filled }] of setting.toolList.entries()) {
-      if (!webhook || toolRule(name).otherwise.do !== "call") continue;
-      const sent = { url: webhook.url, headers: webhook.headers, request: { filled } };
+    for (const [index, { name, webhook, mcp, filled }] of setting.toolList.entries()) {
+      if (!(webhook ?? mcp) || toolRule(name).otherwise.do !== "call") continue;
+      const sent = mcp ?? { url: webhook?.url, headers: webhook?.headers, request: { filled } };
       note(usedBy("tool", sent, variables, () => [...pathOf("tools"), index]));
     }
   }

@@ -56,6 +56,7 @@ export function isEndpoint([settings, path]: Located): boolean {
   const isKnown = path.length === 0 || endpointFields.has(path.at(-1)) || path.at(-2) === "environments";
   return (
     isKnown ||
+    typeof settings.mcp === "string" ||
     settings.type === "http" ||
     settings.type === "websocket" ||
     "request_headers" in settings ||
@@ -126,8 +127,8 @@ function* oauthPlacesOf([settings, path]: Located): Generator<Place> {
 
 export function* placesOf(located: Located): Generator<Place> {
   const [settings, path] = located;
-  for (const name of isEndpoint(located) ? ["url", "base_url", "api_key"] : ["api_key"]) {
-    if (settings[name] == null) continue;
+  for (const name of isEndpoint(located) ? ["url", "base_url", "mcp", "api_key"] : ["api_key"]) {
+    if (settings[name] == null || (name === "mcp" && typeof settings.mcp !== "string")) continue;
     const set = (to: unknown) => Reflect.set(settings, name, to);
     const kind = name === "api_key" ? name : "url";
     yield { kind, name, value: settings[name], path: [...path, name], settings, set };

@@ -1,5 +1,6 @@
 import type { JsonObject } from "../data/json";
 import type { HeaderValue } from "../secrets/reference";
+import type { McpServer } from "./mcp";
 import type { MockSpec, WireMock } from "./mock-schema";
 
 /** Where a webhook tool sends a top-level argument. */
@@ -40,4 +41,8 @@ export interface Tool {
   /** Set for a system tool that ends the conversation. */
   ends?: "agent" | "transfer";
   webhook?: Webhook;
+  mcp?: McpServer;
 }
+
+/** Whether there is a real tool that Rehearse could call. */
+export const isCallable = (tool: Tool | undefined) => Boolean(tool?.webhook ?? tool?.mcp);

@@ -38,6 +38,8 @@ async function resultOf(trial: LiveTrial, call: ToolCall): Promise<ToolResult> {
     return { value: `Error: no mock matched for tool '${call.name}'`, is_error: true, source: "no_mock" };
   }
   if (otherwise.do === "call" && tool?.webhook) return callWebhook(trial, tool.name, tool.webhook, given);
+  if (otherwise.do === "call" && tool?.mcp)
+    return (await import("./mcp")).callMcpTool(trial, tool.name, tool.mcp, given);
   const remedy = otherwise.do === "refuse" ? otherwise.remedy : "It is not a webhook, so it needs a mock.";
   const message = `nothing answers the call ${clip(call.arguments, 120) || "{}"}. ${remedy}`;
   throw new Fault({ blame: "tool", name: `The tool ${call.name}` }, { kind: "not_allowed", message });

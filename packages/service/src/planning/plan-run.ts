@@ -7,6 +7,7 @@ import { findSetupProblems, findTestProblems } from "#core/tests/compile/find-pr
 import { readTest } from "#core/tests/compile/read-test";
 import { sizeProblem } from "#pipeline/start-run";
 import { invalid, invalidField, Problems } from "../refusal";
+import { withListedTools } from "./list-tools";
 import { readRepeats } from "./read-repeats";
 import { readSettings } from "./read-settings";
 import { readTests } from "./read-tests";
@@ -22,9 +23,14 @@ export async function reviewSource(source: Source, options: RunOptions, policy: 
   const read = readTests(selected, problems);
   if (!settings.setup) return { ...settings, tests: read };
 
-  const { setup, tests } = await policy.keepSecrets({ setup: settings.setup, tests: read });
+  const { setup: unlisted, tests } = await policy.keepSecrets({ setup: settings.setup, tests: read });
   const counted = tests.filter(({ faults }) => faults.length === 0 || policy.badTest === "refuses the run");
   const bare = counted.map(({ test }) => test);
+  const { setup, problem } = policy.judgeOnly
+    ? { setup: unlisted }
+    : await withListedTools(unlisted, bare, policy.openHost);
+  if (problem) problems.addAll([problem], settings.positionOf);
+  if (!setup) return { ...settings, setup, tests };
   const ofAgent = policy.judgeOnly ? [] : findSetupProblems(setup, bare);
   problems.addAll([...ofAgent, ...(await policy.findUnmetNeeds(setup, bare))], (path) =>
     path[0] === "environment" ? undefined : settings.positionOf(path),

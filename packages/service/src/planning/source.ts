@@ -4,6 +4,7 @@ import type { Problem } from "#core/data/problem";
 import type { Recording } from "#core/runs/parts";
 import type { Setup } from "#core/runs/plan";
 import type { Test } from "#core/tests/schema";
+import type { Host } from "#engine/host";
 import type { InputProblem, Position, Problems } from "../refusal";
 import type { Path, Written } from "./written";
 
@@ -66,6 +67,8 @@ export interface Policy {
   keepSecrets(documents: Documents): Promise<Documents>;
   /** Plays the judge and the user when no model is set for either. `note` says so in the report. */
   fallbackModel(agent: Agent): { model: ModelSettings; note: string } | undefined;
+  /** For the calls that planning itself makes, to list an MCP server's tools. Its dispatcher is destroyed after use. */
+  openHost(): Host;
   /** What trials would ask of this host in vain. Paths start at the setup. */
   findUnmetNeeds(setup: Setup, tests: Test[]): Promise<InputProblem[]>;
   /** Stored conversations will be graded, so nothing is asked of the agent or the simulator. */

@@ -15,14 +15,20 @@ import type { AgentChoice } from "../schemas/runs";
 import { findMissingSecrets } from "../secrets/missing-secrets";
 import { refuseHostAccess } from "../secrets/refuse-host-access";
 import type { SecretKeeper } from "../secrets/secret-keeper";
+import { createServerHost } from "../server/server-host";
 import type { Policy, Source } from "./source";
 import { writtenAt } from "./written";
 
-export function serverPolicy({ settings }: Context, keeper: SecretKeeper, judgeOnly = false): Policy {
+export function serverPolicy(
+  { settings, secrets }: Context,
+  keeper: SecretKeeper,
+  judgeOnly = false,
+): Policy {
   return {
     badTest: "errors alone",
     nameOf: (option) => option,
     keepSecrets: (documents) => keeper.fromRun(documents),
+    openHost: () => createServerHost(settings, secrets),
     fallbackModel(agent: Agent) {
       // It must be one that the server's endpoint is known to serve.
       const model = settings.modelMap["*"] ?? (agent.type === "openai" && !agent.base_url && agent.model);

@@ -4,6 +4,7 @@ import { agentSchema } from "#core/agents/schema";
 import { wireTurnSchema } from "#core/conversations/wire-turns";
 import { autoRepeatSchema } from "#core/runs/stopping";
 import { passRateSchema, repeatSchema, testSchema } from "#core/tests/schema";
+import { mcpServerSchema } from "#core/tools/mcp";
 import { mockSchema } from "#core/tools/mock-schema";
 import { toolSpecSchema } from "#core/tools/schema";
 
@@ -28,12 +29,13 @@ export const runDefaultsSchema = z.object({
   allow_real_tools: z
     .boolean()
     .optional()
-    .describe("Lets simulations call webhook tools that no mock answers"),
+    .describe("Lets simulations call webhook and MCP tools that no mock answers"),
 });
 export type RunDefaults = z.infer<typeof runDefaultsSchema>;
 
 const toolsOrFile = z.union([
   z.array(toolSpecSchema),
+  mcpServerSchema,
   z.string().min(1).describe("A YAML or JSON file of tools"),
 ]);
 

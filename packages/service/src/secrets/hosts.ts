@@ -12,8 +12,8 @@ const isCalled = (located: Located) => isEndpoint(located) || "model" in located
 
 /** `endpoint` serves the models that name no URL. */
 export function urlsIn(document: unknown, endpoint?: string): string[] {
-  return [...settingsIn(document)].filter(isCalled).flatMap(([{ url, base_url, model, auth }]) => {
-    const address = url ?? base_url ?? (typeof model === "string" ? endpoint : undefined);
+  return [...settingsIn(document)].filter(isCalled).flatMap(([{ url, base_url, mcp, model, auth }]) => {
+    const address = url ?? base_url ?? mcp ?? (typeof model === "string" ? endpoint : undefined);
     return [address, valueAt(auth, "oauth.token_url")].filter((one) => typeof one === "string");
   });
 }

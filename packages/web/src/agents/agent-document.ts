@@ -90,7 +90,7 @@ function blanksInTool(name: string, url: string | undefined): Problem[] {
 }
 
 function blanksInAgent(agent: Agent): Problem[] {
-  const tools = (agent.tools ?? []).flatMap((tool, index) => {
+  const tools = (Array.isArray(agent.tools) ? agent.tools : []).flatMap((tool, index) => {
     const { name, url } = nameOfTool(tool);
     return under(["tools", index], blanksInTool(name, url));
   });

@@ -1,13 +1,15 @@
 import { Plus, Wrench } from "lucide-react";
+import type { McpTools } from "#core/tools/mcp";
 import type { ToolConfig, ToolSpec } from "#core/tools/schema";
 import type { ToolDocument } from "#service/schemas/tools";
-import { append, Binding, filled, itemsOf, without } from "../form/binding";
+import { append, Binding, filled, itemsOf, text, without } from "../form/binding";
 import { useDialog } from "../form/dialogs";
 import { isSame } from "../form/drafts";
 import { thenFocusNew, Writable } from "../form/frames";
 import { newId } from "../form/new-id";
+import { HeadersField } from "../form/secret-fields";
 import { Button } from "../ui/button";
-import { FieldError } from "../ui/field";
+import { FieldError, TextField } from "../ui/field";
 import { Section, Stack } from "../ui/layout";
 import { Menu, MenuItem, MenuSeparator } from "../ui/menu";
 import { Empty } from "../ui/state";
@@ -32,6 +34,9 @@ interface Toolbox {
   addFunction(): void;
   addWebhook(): void;
   addBuiltIn(name: string): void;
+  /** An MCP server takes the place of a list of tools. */
+  addMcp?(): void;
+  mcp?: { binding: Binding<McpTools>; remove(): void };
   /** Other agents' tools, which this one could use too. */
   others: { name: string; add(): void }[];
 }
@@ -138,12 +143,41 @@ function wireToolbox(edits: Binding<Edits>, shared: Shared): Toolbox {
 
 export function toolboxOf(edits: Binding<Edits>, shared: Shared): Toolbox {
   const binding = edits.at("document").at("agent");
-  return binding.value
-    ? ownToolbox(filled(binding.narrowed(binding.value).at("tools"), []))
-    : wireToolbox(edits, shared);
+  if (!binding.value) return wireToolbox(edits, shared);
+  const tools = binding.narrowed(binding.value).at("tools");
+  const { value = [], set, problems } = tools;
+  const own = ownToolbox(filled({ value: Array.isArray(value) ? value : [], set, problems }, []));
+  if (Array.isArray(value))
+    return { ...own, addMcp: value.length === 0 ? () => set({ mcp: "" }) : undefined };
+  return { ...own, mcp: { binding: tools.narrowed(value), remove: () => set(undefined) } };
 }
 
-function AddToolMenu({ entries, addFunction, addWebhook, addBuiltIn, others }: Toolbox) {
+function McpSection({ binding, remove }: NonNullable<Toolbox["mcp"]>) {
+  const address = binding.at("mcp");
+  const url = [address.value].flat().join(" ");
+  return (
+    <Section
+      title="MCP server"
+      description="Its tools are listed as each run starts. Tests check their calls, and mock their results."
+      actions={
+        <Writable>
+          <Button onClick={remove}>Remove</Button>
+        </Writable>
+      }
+    >
+      <TextField
+        label="URL"
+        mono
+        placeholder="https://shop.example.com/mcp"
+        {...text(address.narrowed(url))}
+      />
+      <HeadersField binding={filled(binding.at("headers"), {})} url={url} />
+      <FieldError>{binding.ownError}</FieldError>
+    </Section>
+  );
+}
+
+function AddToolMenu({ entries, addFunction, addWebhook, addBuiltIn, addMcp, others }: Toolbox) {
   const names = entries.map(({ binding }) => binding.value.tool_config.name);
   return (
     <Writable>
@@ -154,6 +188,11 @@ function AddToolMenu({ entries, addFunction, addWebhook, addBuiltIn, others }: T
         <MenuItem hint="calls a URL" onClick={() => thenFocusNew(addWebhook)}>
           Webhook
         </MenuItem>
+        {addMcp && (
+          <MenuItem hint="lists its own tools" onClick={addMcp}>
+            MCP server
+          </MenuItem>
+        )}
         {others.length > 0 && <MenuSeparator />}
         {others.map(({ name, add }, index) => (
           <MenuItem key={index} hint="existing" onClick={add}>
@@ -188,6 +227,7 @@ export function ToolsTab({ toolbox }: { toolbox: Toolbox }) {
       onSubmit: remove,
     });
   }
+  if (toolbox.mcp) return <McpSection {...toolbox.mcp} />;
   return (
     <Section
       title="Tools"

@@ -6,6 +6,7 @@ import type { Setup } from "../../runs/plan";
 import { isSecretName } from "../../secrets/reference";
 import { suggest } from "../../text/suggest";
 import { variableNames } from "../../text/template";
+import { mcpOf } from "../../tools/mcp";
 import { systemToolNames } from "../../tools/system-tools";
 import type { Tool } from "../../tools/tool";
 import type { Test } from "../schema";
@@ -54,6 +55,7 @@ function toolFaults(tool: Tool, { tools }: ResolvedAgent): string[] {
 function agentProblems(resolved: ResolvedAgent): Problem[] {
   const { agent, pathOf } = resolved;
   const at = (path: Problem["path"], messages: string[]) => messages.map((message) => ({ path, message }));
+  const isUnlisted = mcpOf(agent) && resolved.toolList.length === 0;
   const errorPatternFault =
     "error_pattern" in agent && agent.error_pattern && patternFault(agent.error_pattern);
   const { session, auth } = agent.type === "http" || agent.type === "websocket" ? agent : {};
@@ -65,6 +67,10 @@ function agentProblems(resolved: ResolvedAgent): Problem[] {
     ...at([...pathOf("session"), "url"], session ? urlFaults(session.url) : []),
     ...at([...pathOf("auth"), "oauth", "token_url"], auth ? urlFaults(auth.oauth.token_url) : []),
     ...at(pathOf("error_pattern"), errorPatternFault ? [errorPatternFault] : []),
+    ...at(
+      pathOf("tools"),
+      isUnlisted ? ["The MCP server's tools were not listed when the run was planned."] : [],
+    ),
     ...resolved.toolList.flatMap((tool, index) =>
       at([...pathOf("tools"), index], toolFaults(tool, resolved)),
     ),

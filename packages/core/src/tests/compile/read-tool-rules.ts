@@ -1,5 +1,5 @@
 import { isBuiltIn } from "../../tools/read-tool";
-import type { Tool } from "../../tools/tool";
+import { isCallable, type Tool } from "../../tools/tool";
 import { type Test, typeOfTest } from "../schema";
 import type { Script, ToolRule } from "../script";
 import { readOwnMocks, readTestMocks, readWireMocks } from "./read-mocks";
@@ -20,7 +20,7 @@ function remedyFor(
   leadsToReal: boolean,
 ): string {
   const overridden = [name, tool?.id ?? name].some((key) => test.tool_mock_overrides?.[key]?.length);
-  const real = leadsToReal && tool?.webhook ? ", or pass --allow-real-tools to call the real tool" : "";
+  const real = leadsToReal && isCallable(tool) ? ", or pass --allow-real-tools to call the real tool" : "";
   if (!isMocked && (overridden || tool?.mocks.length)) {
     return `Set tool_mock_config.mocking_strategy to "all" so that the mocks of ${name} apply${real}.`;
   }
@@ -34,14 +34,14 @@ function fallbackFor(name: string, test: Test, isMocked: boolean, reader: Reader
   const fallback = test.tool_mock_config?.fallback_strategy;
   const leadsToReal = !isMocked || fallback === "call_real_tool";
   if (typeOfTest(test) !== "simulation" || (tool && !tool.needsResult)) return { do: "acknowledge" };
-  if (leadsToReal && setup.allow_real_tools && tool?.webhook) return { do: "call" };
+  if (leadsToReal && setup.allow_real_tools && isCallable(tool)) return { do: "call" };
   if (fallback === "raise_error") return { do: "raise_error" };
   return { do: "refuse", remedy: remedyFor(name, tool, test, isMocked, leadsToReal) };
 }
 
-function readRealTool({ webhook, filled }: Tool, reader: Reader): void {
-  reader.url(webhook?.url);
-  reader.headers(webhook?.headers);
+function readRealTool({ webhook, mcp, filled }: Tool, reader: Reader): void {
+  reader.url(typeof mcp?.mcp === "string" ? mcp.mcp : webhook?.url);
+  reader.headers((webhook ?? mcp)?.headers);
   for (const argument of filled) if ("variable" in argument) reader.variable(argument.variable);
 }
 
@@ -70,7 +70,7 @@ export function readToolRules(test: Test, reader: Reader): ToolRules {
   const rules = new Map([...testMocks.keys()].map((name) => [name, ruleFor(name)]));
   for (const [index, tool] of (limits.takeMocks ? [] : toolList).entries()) {
     // A rule with nothing to read is made when it is asked for, or a plan would hold one for each test and tool.
-    const mayBeReal = setup.allow_real_tools && tool.webhook;
+    const mayBeReal = setup.allow_real_tools && isCallable(tool);
     if (!mayBeReal && !testMocks.has(tool.name) && tool.mocks.length === 0) continue;
     const place = reader.inAgent("tools").at(index);
     const { mocks, otherwise } = ruleFor(tool.name);

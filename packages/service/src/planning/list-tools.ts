@@ -1,0 +1,44 @@
+import { type ResolvedAgent, resolveAgent } from "#core/agents/resolve-agent";
+import type { Problem } from "#core/data/problem";
+import type { Setup } from "#core/runs/plan";
+import { readTest } from "#core/tests/compile/read-test";
+import type { Test } from "#core/tests/schema";
+import { commandFault, mcpOf } from "#core/tools/mcp";
+import { Fault } from "#engine/fault";
+import type { Host } from "#engine/host";
+
+/** Asks the MCP servers of the environments that these tests use, and no others, for their tools. */
+export async function withListedTools(
+  setup: Setup,
+  tests: Test[],
+  openHost: () => Host,
+): Promise<{ setup?: Setup; problem?: Problem }> {
+  if (![setup.agent, ...Object.values(setup.agent.environments ?? {})].some(mcpOf)) return { setup };
+  const used: ResolvedAgent[] = tests.map((test) => readTest(test, setup).setting);
+  if (used.length === 0) used.push(resolveAgent(setup.agent, setup.environment));
+  const byPlace = new Map(used.map((one) => [one.pathOf("tools").join("."), one]));
+
+  const { listMcpTools } = await import("#engine/tools/mcp");
+  const listed = structuredClone(setup);
+  for (const { agent, defaults, pathOf } of byPlace.values()) {
+    const server = mcpOf(agent);
+    if (!server) continue;
+    const path = pathOf("tools");
+    const fault = commandFault(server);
+    if (fault) return { problem: { path, message: fault } };
+    const host = openHost();
+    try {
+      const tools = { listed: await listMcpTools(host, server, defaults) };
+      Object.assign(
+        path.reduce<object>((holder, key) => Reflect.get(holder, key), listed),
+        tools,
+      );
+    } catch (error) {
+      if (error instanceof Fault) return { problem: { path, message: error.message } };
+      throw error;
+    } finally {
+      await host.dispatcher?.destroy();
+    }
+  }
+  return { setup: listed };
+}
