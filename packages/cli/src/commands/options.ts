@@ -50,7 +50,7 @@ export function addPlanOptions(command: Command): Command {
     .option("--judge-model <model>", "the judge's model", someText)
     .option("--simulator-model <model>", "the simulated user's model", someText)
     .option("--agent-url <url>", "the URL of an http agent", someText)
-    .option("--allow-real-tools", "let simulations call webhook tools that no mock answers")
+    .option("--allow-real-tools", "let simulations call webhook and MCP tools that no mock answers")
     .option("--max-tokens <n>", "end the run, inconclusive, at this many tokens", numeric)
     .addOption(variant.argParser(repeatable).conflicts(["junit", "html"]))
     .optionsGroup("With --repeat auto:")
