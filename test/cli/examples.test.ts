@@ -33,7 +33,9 @@ it("runs the example that has a judge and a simulated user", async () => {
   // The stand-in agent calls no tool, so only the judged reply passes.
   expect(report.totals).toEqual({ passed: 5, failed: 10, errored: 0, skipped: 0 });
   expect(suite.model.counts.simulator).toBeGreaterThan(0);
-  expect(suite.model.requests[0]?.body.messages[0]?.content).toContain("receptionist of Riverside Dental");
+  expect(suite.model.requests.find(({ role }) => role === "agent")?.body.messages[0]?.content).toContain(
+    "receptionist of Riverside Dental",
+  );
 });
 
 it("writes a starter suite that runs, with a schema for editors, and never overwrites", async () => {
