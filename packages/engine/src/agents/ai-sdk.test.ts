@@ -75,6 +75,7 @@ it.each([
   ["half a call", [{ ...lookup, type: "tool-input-start" }, finish], "middle of a call to lookup"],
   ["an unknown event", [...say("So"), { type: "speak", words: "secret" }, finish], "not in the protocol"],
   ["forbidden words in data", [...say("So"), { type: "data-note", data: "A secret" }, finish], "data-note"],
+  ["forbidden words taken back", [...say("A secret"), { type: "reset-step" }, ...say("So"), finish], "reset"],
   ["nothing", [finish], "no text and no calls"],
   ["a mocked tool that it ran", [lookup, found, ...say("So"), finish], "ran lookup itself"],
   [

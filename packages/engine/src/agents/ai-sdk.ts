@@ -184,8 +184,10 @@ class UiChat implements Chat {
           add({ type: "step-start" });
           break;
         case "reset-step": {
-          // The step is tried again. Its words are taken back, but a tool that ran has still run.
+          // The step is tried again. Its words are taken back, though they showed, and a tool that ran has still run.
           const dropped = parts.splice(parts.findLastIndex(({ type }) => type === "step-start") + 1);
+          const shown = dropped.flatMap(({ type, text }) => (type === "text" ? text : []));
+          run.custom.push({ event: chunk.type, value: { text: shown.join("") } });
           parts.push(...dropped.filter(({ state }) => state?.startsWith("output-")));
           break;
         }
