@@ -68,6 +68,15 @@ it("adds the agent's request to the body, with the message in the SDK's form", a
   expect(bodies()[0]).toMatchObject({ model: "fast", message: { parts: [{ text: "Hi" }] }, messages: [{}] });
 });
 
+it("grades a call to a mocked tool whose arguments the server refused", async () => {
+  const { play } = await start([
+    [{ ...lookup, type: "tool-input-error", errorText: "Bad id" }, ...say("Oh"), finish],
+  ]);
+  const { status, turns } = await play({ ...hi, mocks: { lookup: [{ result: "ok" }] } });
+  expect(status).toBe("passed");
+  expect(callsIn(turns)[0]?.result).toMatchObject({ value: "Bad id", is_error: true });
+});
+
 it.each([
   ["an error", [...say("So"), { type: "error", errorText: "Overloaded" }, finish], "Overloaded"],
   ["an abort", [...say("So"), { type: "abort" }], "aborted"],
@@ -76,6 +85,7 @@ it.each([
   ["an unknown event", [...say("So"), { type: "speak", words: "secret" }, finish], "not in the protocol"],
   ["forbidden words in data", [...say("So"), { type: "data-note", data: "A secret" }, finish], "data-note"],
   ["forbidden words taken back", [...say("A secret"), { type: "reset-step" }, ...say("So"), finish], "reset"],
+  ["a mocked tool that it ran in vain", [lookup, { ...found, type: "tool-output-error" }, finish], "itself"],
   ["nothing", [finish], "no text and no calls"],
   ["a mocked tool that it ran", [lookup, found, ...say("So"), finish], "ran lookup itself"],
   [

@@ -128,7 +128,8 @@ class UiChat implements Chat {
 
   read(events: JsonEvent[], isDone: boolean): Run {
     const message = this.#messageOf("assistant");
-    const run: Run = { acts: [], custom: [] };
+    const invalid = new Set<string>();
+    const run: Run = { acts: [], custom: [], invalid };
     const parts: Part[] = [];
     const agents = new Map<Part, string | undefined>();
     const open = new Map<string, Part>();
@@ -212,6 +213,7 @@ class UiChat implements Chat {
         case "tool-input-available":
         case "tool-input-error": {
           const { toolCallId, toolName, input, errorText, providerExecuted } = chunk;
+          if (chunk.type === "tool-input-error") invalid.add(toolCallId);
           const begun = tools.get(toolCallId);
           const type = chunk.dynamic ? { type: "dynamic-tool", toolName } : { type: `tool-${toolName}` };
           // Some models give every call the same id.

@@ -20,6 +20,8 @@ export interface Run {
   acts: Act[];
   firstWordMs?: number;
   incomplete?: string;
+  /** The ids of calls that the server refused for their arguments, so that no tool ran. */
+  invalid?: Set<string>;
   tokens?: Omit<Tokens, "calls">;
   /** Events whose contents the protocol leaves to the application, by kind. */
   custom: { event: string; value: unknown }[];
@@ -106,11 +108,11 @@ export async function addedFields(agent: AgentOf<"http">, trial: LiveTrial, url:
   return secrets.fillBody(agent.request, { ...values.variables, ...values, ...inForm, variables }, url);
 }
 
-function replyIn({ acts, custom, ...run }: Run, agent: AgentOf<"http">, trial: LiveTrial) {
+function replyIn({ acts, custom, invalid, ...run }: Run, agent: AgentOf<"http">, trial: LiveTrial) {
   const calls = acts.flatMap((act) => ("call" in act ? act.call : []));
   const texts = acts.flatMap((act) => ("text" in act ? act.text : []));
   const unmocked = calls.find(
-    ({ name, result }) => result && !result.is_error && trial.script.toolRule(name).mocks.length > 0,
+    ({ id, name, result }) => result && !invalid?.has(id) && trial.script.toolRule(name).mocks.length > 0,
   );
   if (unmocked) {
     return new FailedAttempt(
