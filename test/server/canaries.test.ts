@@ -6,7 +6,7 @@ import { routes } from "#api/route-table";
 import { repository, startNode, workspace } from "#test/rehearse";
 import { type Client, clientOf, startServer } from "#test/server";
 import { completion } from "#test/stand-in-model";
-import type { Received } from "#test/stand-in-server";
+import type { RawReply, Received } from "#test/stand-in-server";
 import { eventually, helpTest, listener, reportOf, startRun, storeAgent } from "./fixtures";
 
 /** A value for each place that can hold a credential. */
@@ -122,9 +122,9 @@ it("leaves no credential readable after a local run, and tells which ones change
   expectAllSent(agent);
   expect(report.totals).toMatchObject({ failed: 1, errored: 1 });
   const shown = await Promise.all(
-    report.trials.map(({ id }: { id: string }) => suite.rehearse(["show", id])),
+    report.trials.map(({ id }: { id: string }) => suite.rehearse(["show", id, "--raw"])),
   );
-  expect(JSON.stringify(shown)).toContain("[redacted]");
+  for (const { stdout } of shown) expect(stdout).toMatch(/Request .*"api_key":"\[redacted\]".*\n +Reply /);
 
   const changed = suiteAt(agent.host);
   changed.agent.headers["x-gate"] = "4821";
@@ -140,6 +140,45 @@ it("leaves no credential readable after a local run, and tells which ones change
     "agent.url",
   ]);
   expectNoLeak({ run, shown, later, ...filesIn(suite.directory) });
+});
+
+it("shows no credential in a probe or in a server's raw exchanges, though nothing named it", async () => {
+  const [token, cookie] = ["canary-fresh-token", "canary-jar"];
+  const pieces = canaries.header.split(/(?=-)/).map((delta) => `data: ${JSON.stringify({ delta })}\n\n`);
+  const agent = await listener(
+    ({ text }): RawReply =>
+      text.includes("Spell")
+        ? { headers: { "content-type": "text/event-stream" }, body: pieces.join("") }
+        : {
+            status: 500,
+            headers: { "set-cookie": `theme=${cookie}` },
+            body: { debug: { access_token: token, saw: cookie, text, filler: "x ".repeat(9000) } },
+          },
+  );
+  const server = await startServer();
+  const suite = workspace(
+    { "rehearse.yaml": suiteAt(agent.host) },
+    { ...environment, REHEARSE_API_KEY: server.key },
+  );
+  const probe = (message: string) =>
+    suite.rehearse(["probe", message, "--var", `door=${canaries.testVariable}`]);
+  const [probed, spelt] = await Promise.all([probe("Hi"), probe("Spell")]);
+  expect([probed.code, probed.stdout]).toEqual([3, expect.stringContaining("characters were cut here")]);
+  expect(spelt.stdout).toContain("it holds a secret in pieces");
+  expect(filesIn(suite.directory)).toEqual({});
+
+  await suite.rehearse(["run", "--server", server.url, "--json", "out/json"]);
+  const [{ id }] = JSON.parse(suite.read("out/json")).trials;
+  const shown = await suite.rehearse(["show", id, "--raw", "--server", server.url]);
+  const raw = [probed, shown].map(({ stdout }) => /Headers.*\n.*\n +Reply .*/.exec(stdout)?.[0]);
+  for (const text of raw) expect(text).toContain('"access_token":"[redacted]","saw":"[redacted]"');
+  expectNoLeak({ raw }, [cookie]);
+  expectNoLeak({ probed, spelt, shown, ...filesIn(server.space.directory) }, [
+    ...Object.values(canaries),
+    LOGIN,
+    basic,
+    token,
+  ]);
 });
 
 it("leaves no credential readable after a run by the library", async () => {

@@ -9,6 +9,7 @@ import { initCommand } from "./commands/init";
 import { keysCommand } from "./commands/keys";
 import { markCommand } from "./commands/mark";
 import { pinCommand } from "./commands/pin";
+import { probeCommand } from "./commands/probe";
 import { pruneCommand } from "./commands/prune";
 import { runCommand } from "./commands/run";
 import { runsCommand } from "./commands/runs";
@@ -21,6 +22,7 @@ import { exitCodes, guardExitCode } from "./exit-codes";
 const commands = [
   runCommand,
   validateCommand,
+  probeCommand,
   initCommand,
   importCommand,
   runsCommand,
@@ -61,7 +63,7 @@ const program = new Command("rehearse")
 for (const declare of commands) declare(program);
 let endRun: ReturnType<typeof guardExitCode> | undefined;
 program.hook("preAction", (_program, command) => {
-  if (command.name() === "run") endRun = guardExitCode();
+  if (["run", "probe"].includes(command.name())) endRun = guardExitCode();
 });
 
 try {

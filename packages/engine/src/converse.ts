@@ -25,7 +25,8 @@ export async function converse(trial: LiveTrial): Promise<void> {
 
 type Next = keyof typeof moves | "checks";
 
-function open(trial: LiveTrial): Next {
+/** Adds the agent's greeting, if it has one, and says whose move is first. */
+export function open(trial: LiveTrial): Next {
   const { script, progress } = trial;
   if (script.user.kind === "absent") return "agent";
   const last = script.history.at(-1);

@@ -9,6 +9,7 @@ import type { Network } from "./calls/network";
 import { type Conclusion, conclude, erroredBy } from "./conclude";
 import { converse } from "./converse";
 import type { TrialOutcome, TrialRequest } from "./engine";
+import { exchangesOf } from "./exchanges";
 import { Fault, messageOf, Pause, Restart } from "./fault";
 import { grade, violationsSoFar } from "./grade";
 import { callsIn, type LiveTrial, newProgress, type TrialState } from "./live-trial";
@@ -48,13 +49,15 @@ export async function runTrial(network: Network, request: TrialRequest): Promise
   const trial = {
     script,
     progress,
-    caller: { network, secrets, signal, ledger: progress.ledger, window },
+    caller: { network, secrets, signal, ledger: progress.ledger, window, exchanges: [] },
     unmasked: new Map(),
   };
   // A checkpoint holds no secret, so those that mocks assigned before a pause are read again.
   for (const call of callsIn(progress.turns))
     if (call.result?.source === "mock") keepSecrets(trial, call, call.result);
-  return play(trial);
+  const outcome = await play(trial);
+  if (outcome.kind === "paused" || outcome.transcript.status === "passed") return outcome;
+  return { ...outcome, transcript: { ...outcome.transcript, ...exchangesOf(trial) } };
 }
 
 function firstState(stored: TrialRequest["stored"]): TrialState {

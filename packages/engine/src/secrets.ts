@@ -1,7 +1,7 @@
 import { requestSlots } from "#core/agents/schema";
 import { isObject, type JsonObject, textOf } from "#core/data/json";
 import { isPlainWord, isSayable } from "#core/secrets/guess";
-import { maskText, maskWithin, spellingsOf } from "#core/secrets/mask-values";
+import { maskFields, maskText, maskWithin, spellingsOf } from "#core/secrets/mask-values";
 import { type HeaderValue, isSecretName, referenceIn, type SecretReference } from "#core/secrets/reference";
 import { splitAtHost } from "#core/secrets/variables";
 import type { Variables } from "#core/tests/schema";
@@ -161,8 +161,13 @@ export class Secrets {
     return maskWithin(said, spellingsOf([...this.#values].filter((value) => !this.#sayable.has(value))));
   }
 
+  /** Every secret so far and these others, as they may be spelt. */
+  spellingsWith(others: string[]): string[] {
+    return spellingsOf([...this.#values, ...others]);
+  }
+
   /** A server's words, fit for an error message. */
   quote(text: string): string {
-    return clip(maskText(text, spellingsOf(this.#values)).slice(0, 4000), 240);
+    return clip(maskFields(maskText(text, spellingsOf(this.#values)).slice(0, 4000)), 240);
   }
 }

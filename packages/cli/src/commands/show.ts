@@ -7,6 +7,7 @@ export function showCommand(program: Command): void {
   addStoreOptions(addReportOptions(command))
     .argument("[id]", "a run, a trial, a JSON report, or a suite's path for its latest run", ".")
     .option("--all", "list every test and every cluster")
+    .option("--raw", "add the requests and raw replies of a trial that did not pass")
     .action(async (id, flags) => {
       const { show } = await import("../results/show");
       await show(id, flags);

@@ -14,6 +14,7 @@ import { prepareReports, type ReportFlags, requestedReports } from "../output/re
 import { originOf, resumeCommand } from "../run/run-origin";
 import { locate } from "../suite/locate";
 import { commandLine } from "../terminal/command-line";
+import { exchangeLines } from "../terminal/exchanges";
 import { paint, print } from "../terminal/print";
 import { runHeading } from "../terminal/run-heading";
 import { transcriptLines } from "../terminal/transcript";
@@ -21,10 +22,11 @@ import { readReportFile } from "./read-comparable";
 import type { StoredRuns } from "./stored-runs";
 import { type StoreFlags, withRuns } from "./with-runs";
 
-type ShowFlags = StoreFlags & ReportFlags & { all?: boolean };
+type ShowFlags = StoreFlags & ReportFlags & { all?: boolean; raw?: boolean };
 
 /** `subject` is a run's id, a trial's id, a JSON report, or a suite or directory, which stands for its latest run. */
 export async function show(subject: string, flags: ShowFlags): Promise<void> {
+  if (flags.raw && !parseTrialId(subject)) throw new Refusal("--raw shows one trial. Give a trial's id.");
   if (existsSync(subject))
     return standsForLatest(subject) ? showLatest(subject, flags) : showFile(subject, flags);
   const trial = parseTrialId(subject);
@@ -32,7 +34,7 @@ export async function show(subject: string, flags: ShowFlags): Promise<void> {
     throw new Refusal(`Reports are of whole runs. Name ${trial.run} instead.`);
   }
   await withRuns(flags, async (runs) =>
-    trial ? showTrial(runs, await runs.trial(trial)) : showRun(runs, await runs.find(subject), flags),
+    trial ? showTrial(runs, await runs.trial(trial), flags) : showRun(runs, await runs.find(subject), flags),
   );
 }
 
@@ -104,6 +106,7 @@ async function showRun(runs: StoredRuns, run: RunSummary, flags: ShowFlags): Pro
 function showTrial(
   runs: StoredRuns,
   { id, test: name, folder, recording_id, follow_up, transcript, mark }: WholeTrial,
+  { raw }: ShowFlags,
 ): void {
   const canPin = transcript?.status === "failed" && transcript.ending !== undefined;
   print([
@@ -113,5 +116,9 @@ function showTrial(
     ...(transcript ? transcriptLines(transcript) : ["It has no transcript: it was skipped."]),
     ...(mark ? [oneLine(`This verdict is marked ${mark.mark}${mark.note ? `: ${mark.note}` : "."}`)] : []),
     ...(canPin ? [`${paint.dim("To test just that moment:")} ${runs.command("pin", id)}`] : []),
+    ...(raw && transcript ? exchangeLines(transcript) : []),
+    ...(raw && !transcript?.exchanges
+      ? ["", "It has no exchanges. Only trials that made calls and did not pass keep them."]
+      : []),
   ]);
 }

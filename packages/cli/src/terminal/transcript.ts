@@ -48,7 +48,7 @@ interface Entry {
 }
 
 /** `number` is the one that `rehearse pin --turn` takes. */
-function turnLines(turn: Turn, number?: number, handedBy?: string): string[] {
+export function turnLines(turn: Turn, number?: number, handedBy?: string): string[] {
   const lines = entriesOf(turn).flatMap(({ label, text, tint }, index) => {
     const numbered = `${String((index === 0 && number) || "").padStart(NUMBER_WIDTH)}  ${label}`;
     return labelled(numbered, MARGIN, plainText(text), tint);

@@ -48,6 +48,24 @@ export const checkResultSchema = z
   .meta({ id: "CheckResult" });
 export type CheckResult = z.infer<typeof checkResultSchema>;
 
+const exchangeSchema = z
+  .object({
+    with: z.string().describe("Who was called"),
+    address: z.string(),
+    header_names: z.array(z.string()).describe("Of the request. No header's value is kept"),
+    request: z.string(),
+    status: z.int().optional(),
+    reply: z.string().optional(),
+    failure: z.string().optional().describe("Why no whole reply came"),
+    latency_ms: z.number().optional(),
+    looks_like: z.string().optional().describe("The protocol that the reply seems to be in"),
+  })
+  .meta({
+    id: "Exchange",
+    description: "A request and its raw reply, masked. A long one says where it was cut",
+  });
+export type Exchange = z.infer<typeof exchangeSchema>;
+
 /** It is stored, so any change here but a new optional field needs a migration. */
 export const transcriptSchema = z
   .object({
@@ -65,6 +83,11 @@ export const transcriptSchema = z
     checks: z.array(checkResultSchema),
     usage: usageSchema,
     retries: z.int().describe("Calls that were made again after a provider's fault"),
+    exchanges: z
+      .array(exchangeSchema)
+      .optional()
+      .describe("The latest with the agent and the judge, if it did not pass"),
+    exchanges_left_out: z.int().optional().describe("How many earlier ones were not kept"),
   })
   .meta({ id: "Transcript", description: "All that is known of one trial that ran" });
 export type Transcript = z.infer<typeof transcriptSchema>;

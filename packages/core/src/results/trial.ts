@@ -1,7 +1,7 @@
 import type { Tokens, Usage } from "./figures";
 
 export type { Tokens, Usage } from "./figures";
-export type { Blame, Cause, CheckResult, Transcript, TrialStatus } from "./trial-schema";
+export type { Blame, Cause, CheckResult, Exchange, Transcript, TrialStatus } from "./trial-schema";
 
 export const roles = ["agent", "simulator", "judge"] as const;
 export type Role = (typeof roles)[number];

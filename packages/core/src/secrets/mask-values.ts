@@ -1,4 +1,11 @@
-import { isPlainWord, isSecretField, looksRandom, SHORTEST_SECRET, schemePattern } from "./guess";
+import {
+  isPlainWord,
+  isSecretField,
+  looksRandom,
+  mayNameCredential,
+  SHORTEST_SECRET,
+  schemePattern,
+} from "./guess";
 import { MASK } from "./reference";
 
 /** A shorter value is masked only where it stands alone, and not as a part of some word. */
@@ -42,6 +49,18 @@ export function maskText(text: string, spellings: string[]): string {
   const maskOne = (found: string, start: number, whole: string) =>
     found.length < SHORTEST_WITHIN_WORDS && isInWord(whole, start, start + found.length) ? found : MASK;
   return spellings.reduce((masked, spelling) => masked.replaceAll(spelling, maskOne), text);
+}
+
+/** A field with text, in JSON or in JSON within a string. */
+const textField = /"([\w.-]{1,64})\\*"\s*:\s*\\*"((?:[^"\\]|\\\/)+)/g;
+
+/** Masks the tokens that nothing has named. Some streams call each of their words a `token`. */
+export function maskFields(text: string): string {
+  return text.replace(textField, (whole, name: string, value: string) => {
+    const isSecret =
+      name === "token" ? looksRandom(value) : mayNameCredential(name) && isSecretField(name, value);
+    return isSecret ? whole.slice(0, -value.length) + MASK : whole;
+  });
 }
 
 /** Masks all the text of a turn, a transcript or a report. It is the very same document if it holds no secret. */

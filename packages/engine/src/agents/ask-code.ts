@@ -35,6 +35,10 @@ export async function askCode(
   const noteIdRead = () => {
     mayHoldMessage = true;
   };
+  let body: unknown;
+  const noteSent = (values: unknown) => {
+    body = values;
+  };
   const { value, latencyMs } = await makeCall(caller, {
     callee: "agent",
     culprit: { blame: "agent", name: "The agent", where: agent.file },
@@ -43,9 +47,10 @@ export async function askCode(
     send(signal) {
       // This is a retry after a 429, and the function may have kept the message that it failed on.
       if (mayHoldMessage) throw new Restart();
-      const invoking = () => invoke(trial, load, { tools, signal, noteIdRead });
+      const invoking = () => invoke(trial, load, { tools, signal, noteIdRead }, noteSent);
       return Promise.race([tools.failure, untilAborted(signal, invoking)]);
     },
+    sent: () => ({ body }),
     read({ text }) {
       const reading = readingOf(trial, agent.tool_calls);
       const parts = partsOfWhole(parseJson(text), reading);
@@ -81,12 +86,15 @@ async function invoke(
   trial: LiveTrial,
   load: Load,
   turn: Omit<CodeTurn, "values">,
+  noteSent: (values: unknown) => void,
 ): Promise<Reply | FailedAttempt> {
   const respond = await load();
   if (respond instanceof FailedAttempt) return respond;
   const { message, messages, conversation_id, variables: named } = requestValues(trial);
   const variables = await trial.caller.secrets.forAgent(named, new URL("module:"));
   turn.signal.throwIfAborted();
+  // The function may add to the list that it is given.
+  noteSent({ message, messages: [...messages], conversation_id, variables: named });
   const start = performance.now();
   const text = await respond({ ...turn, values: { message, messages, conversation_id, variables } });
   if (text instanceof FailedAttempt) return text;

@@ -18,6 +18,8 @@ export type Address = Pick<AgentOf<"http">, "url" | "headers" | "auth" | "timeou
 /** Makes one attempt at a request. */
 type Transport = (request: HttpRequest, signal: AbortSignal) => Promise<Reply | FailedAttempt>;
 
+const THE_AGENT = "The agent";
+
 const kindOfStatus: Record<number, FaultKind> = { 401: "bad_key", 429: "rate_limit" };
 
 function refusalIn({ status, text }: Reply, { auth }: Address): FailedAttempt {
@@ -34,7 +36,7 @@ export class HttpClient {
   constructor(
     private readonly agent: Address,
     private readonly trial: LiveTrial,
-    private readonly name = "The agent",
+    private readonly name = THE_AGENT,
   ) {}
 
   /** The agent's address, with its variables and secrets filled in. A socket's is that of its handshake. */
@@ -88,6 +90,12 @@ export class HttpClient {
             { ...request, headers: token ? { ...all, authorization: `Bearer ${token}` } : all },
             signal,
           ),
+        sent: () => ({
+          method: agent.type === "websocket" ? undefined : method,
+          headers: token ? { ...all, authorization: token } : all,
+          body: request.body,
+          hidesReply: this.name !== THE_AGENT,
+        }),
         read(reply) {
           lastStatus = reply.status;
           return reply.status < 300 ? read(reply) : refusalIn(reply, agent);

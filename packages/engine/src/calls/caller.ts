@@ -1,6 +1,7 @@
 import { noUsage, type Usage } from "#core/results/trial";
 import { Secrets } from "../secrets";
 import { monotonicNow } from "./clock";
+import type { SeenExchange } from "./exchange-log";
 import type { Network } from "./network";
 
 /** The failed attempts at one call. */
@@ -15,6 +16,8 @@ export interface Attempts {
 export interface Ledger {
   usage: Usage;
   retries: number;
+  /** How many exchanges were seen, kept or not. */
+  exchanges?: number;
   /** Present while a call has yet to succeed. */
   attempts?: Attempts;
 }
@@ -25,6 +28,10 @@ export interface Caller {
   secrets: Secrets;
   signal: AbortSignal;
   ledger: Ledger;
+  /** The latest, where they are wanted. */
+  exchanges?: SeenExchange[];
+  /** Somebody waits to see the first failure. */
+  triesOnce?: boolean;
   /** When this stretch of the trial began, and by when it must end, on the monotonic clock. */
   window: { start: number; end: number };
 }

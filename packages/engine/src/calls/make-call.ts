@@ -4,6 +4,7 @@ import type { Caller } from "./caller";
 import { monotonicNow } from "./clock";
 import type { Endpoint, Slot, SlotOutcome } from "./endpoint";
 import type { Reply } from "./exchange";
+import { MOST_EXCHANGES, type Sent } from "./exchange-log";
 import type { CalleeKind } from "./network";
 import { isScarce, retryAfterMs } from "./reply-headers";
 import { nextMove } from "./retry-rules";
@@ -16,6 +17,8 @@ export interface Call<Value> {
   /** Makes one attempt, and settles promptly once the signal aborts. */
   send(signal: AbortSignal): Promise<Reply | FailedAttempt>;
   read(reply: Reply): Value | FailedAttempt;
+  /** What the last attempt sent. Without it, the exchange is not kept. */
+  sent?(): Sent;
 }
 
 type Attempt<Value> =
@@ -54,10 +57,12 @@ export async function makeCall<Value>(
     }
 
     const { failure, retryAfterMs } = attempt;
-    const move = nextMove(
-      { callee: call.callee, user, isOurRequest, failure, retryAfterMs, attempts, endpoint },
-      monotonicNow(),
-    );
+    const move = caller.triesOnce
+      ? { fatal: false, advice: undefined }
+      : nextMove(
+          { callee: call.callee, user, isOurRequest, failure, retryAfterMs, attempts, endpoint },
+          monotonicNow(),
+        );
     if ("fatal" in move) {
       ledger.attempts = undefined;
       const detail = caller.secrets.quote(failure.message).replace(/[.:]?$/, ".");
@@ -80,12 +85,20 @@ export async function makeCall<Value>(
 async function attemptIn<Value>(slot: Slot, endpoint: Endpoint, caller: Caller, call: Call<Value>) {
   let outcome: SlotOutcome = { kind: "failed" };
   try {
-    const attempt = readAttempt(call, await sendInTime(slot, caller, call));
+    const reply = await sendInTime(slot, caller, call);
+    noteExchange(caller, call, reply);
+    const attempt = readAttempt(call, reply);
     if (!caller.signal.aborted) outcome = outcomeOf(attempt);
     return attempt;
   } finally {
     endpoint.leave(slot, outcome);
   }
+}
+
+function noteExchange({ exchanges, ledger }: Caller, call: Call<unknown>, reply: Reply | FailedAttempt) {
+  if (!exchanges || !call.sent) return;
+  ledger.exchanges = (ledger.exchanges ?? 0) + 1;
+  if (exchanges.push({ culprit: call.culprit, sent: call.sent(), reply }) > MOST_EXCHANGES) exchanges.shift();
 }
 
 async function sendInTime(slot: Slot, { signal, window }: Caller, call: Call<unknown>) {

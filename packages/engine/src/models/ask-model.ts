@@ -105,16 +105,21 @@ async function askAdapted(
     return new FailedAttempt(value.kind, value.message, remedy);
   }
 
+  let lastBody: string | undefined;
   const { value, latencyMs } = await makeCall(caller, {
     callee: "model",
     culprit,
     url,
     timeoutMs: (model.timeout_secs ?? defaultTimeoutSecs[role]) * 1000,
     send(signal) {
-      const post = (body: string) => exchange(dispatcher, { url, method: "POST", headers, body }, signal);
+      const post = (body: string) => {
+        lastBody = body;
+        return exchange(dispatcher, { url, method: "POST", headers, body }, signal);
+      };
       return withClient(post, (client, options) => api.send(client, model, prompt, options));
     },
     read,
+    sent: role === "simulator" ? undefined : () => ({ method: "POST", headers, body: lastBody }),
   });
   const isCounted = value.tokens.input + value.tokens.output > 0;
   const unreported = isCounted

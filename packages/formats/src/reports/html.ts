@@ -46,12 +46,17 @@ function byImportance({ run_id: run, tests }: Report): TrialKey[] {
   return [...planned, ...extra].slice(0, HTML_LIMITS.transcripts);
 }
 
+/** A report is passed around, and raw requests hold prompts. */
+const withoutExchanges = (transcript?: Transcript) => transcript && { ...transcript, exchanges: undefined };
+
 async function* transcriptsWithinLimits(results: Results): AsyncGenerator<string> {
   const trials = byImportance(results.report);
   let room = HTML_LIMITS.bytes;
   for (let start = 0; start < trials.length; start += READ_AT_ONCE) {
     const batch = trials.slice(start, start + READ_AT_ONCE);
-    const read = await Promise.all(batch.map(async (key) => [trialId(key), await results.transcript(key)]));
+    const read = await Promise.all(
+      batch.map(async (key) => [trialId(key), withoutExchanges(await results.transcript(key))]),
+    );
     const roomBefore = room;
     for (const text of read.filter(([, transcript]) => transcript).map(inert)) {
       const bytes = Buffer.byteLength(text) + 1;

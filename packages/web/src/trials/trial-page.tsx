@@ -14,6 +14,7 @@ import { Button } from "../ui/button";
 import { ButtonLink } from "../ui/button-link";
 import { Page } from "../ui/layout";
 import { Loaded } from "../ui/state";
+import { Exchanges } from "./exchanges";
 import { MarkVerdict } from "./mark-verdict";
 import { PinDialog } from "./pin-dialog";
 import { TranscriptView } from "./transcript-view";
@@ -116,6 +117,7 @@ export function TrialPage() {
                 {transcript.status !== "errored" && <MarkVerdict id={id} />}
               </TranscriptView>
             )}
+            {transcript && <Exchanges key={`raw ${id}`} transcript={transcript} />}
           </>
         )}
       </Loaded>

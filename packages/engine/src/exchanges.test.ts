@@ -1,0 +1,53 @@
+import { expect, it } from "vitest";
+import { agentSchema } from "#core/agents/schema";
+import { testSchema } from "#core/tests/schema";
+import { createEngine } from "./create-engine";
+import type { Host } from "./host";
+import { probeAgent } from "./probe";
+
+const hostOf = (reply: unknown): Host => ({
+  endpoint: { baseUrl: "http://127.0.0.1:9/v1" },
+  resolveSecret: async () => "",
+  loadModule: async () => ({ default: () => reply }),
+});
+const newSetup = () => ({
+  agent: agentSchema.parse({ type: "module", file: "agent.ts" }),
+  allow_real_tools: false,
+});
+const lines = Array.from({ length: 23 }, (_, index) => `line ${index}`);
+const test = testSchema.parse({
+  name: "t",
+  type: "simulation",
+  user_script: lines,
+  simulation_max_turns: 30,
+  checks: [{ says: "yes" }],
+});
+
+async function transcriptOf(reply: string) {
+  const engine = createEngine(hostOf(reply));
+  const outcome = await engine.runTrial({ test, setup: newSetup(), signal: new AbortController().signal });
+  await engine.close();
+  return outcome.kind === "finished" ? outcome.transcript : undefined;
+}
+
+it("keeps the latest exchanges of a failed trial, and none of a passed one", async () => {
+  const [failed, passed] = await Promise.all([transcriptOf("no"), transcriptOf("yes")]);
+  expect(failed).toMatchObject({ status: "failed", exchanges: { length: 20 }, exchanges_left_out: 3 });
+  expect(failed?.exchanges?.at(-1)).toMatchObject({
+    request: expect.stringContaining('"message":"line 22"'),
+    reply: expect.stringContaining("no"),
+  });
+  expect(passed?.status).toBe("passed");
+  expect(JSON.stringify(passed)).not.toContain("exchanges");
+});
+
+it("probes with the message as it was typed, and says when the reply cannot be read", async () => {
+  expect(await probeAgent(hostOf("yes"), newSetup(), test, "{{hi}}")).toMatchObject({
+    turns: [{ text: "{{hi}}" }, { role: "agent", text: "yes" }],
+    problem: undefined,
+  });
+  expect(await probeAgent(hostOf({ odd: "words" }), newSetup(), test, "Hi")).toMatchObject({
+    exchanges: [{ reply: '{"odd":"words"}' }],
+    problem: expect.stringContaining("unusable"),
+  });
+});
