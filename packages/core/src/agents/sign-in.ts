@@ -35,6 +35,12 @@ export const signInFields = {
 const hostOf = (url: unknown) =>
   typeof url === "string" ? /^\w+:\/\/[^/?#]*/.exec(url.replace(/^ws/, "http"))?.[0] : undefined;
 
+/** The steps of a URL's path, each with its slash. */
+const stepsOf = (url: unknown): string[] =>
+  String(url)
+    .replace(/^\w+:\/\/[^/?#]*|[?#].*/gs, "")
+    .match(/\/[^/]+/g) ?? [];
+
 /**
  * Where a session is made once the agent has moved to `url`, if it was made on the agent's own host. Otherwise a
  * run against staging or a preview would create its sessions in production.
@@ -43,5 +49,16 @@ export function movedSessionUrl(agent: unknown, url: unknown): string | undefine
   const written = valueAt(agent, "session.url");
   const [from, to] = [hostOf(valueAt(agent, "url")), hostOf(url)];
   if (typeof written !== "string" || !from || !to || hostOf(written) !== from) return undefined;
-  return to + written.slice(from.length);
+
+  // Environments may also differ in how their paths begin, as /prod/chat and /staging/chat do.
+  const before = stepsOf(valueAt(agent, "url"));
+  const after = stepsOf(url);
+  while (before.length > 0 && before.at(-1) === after.at(-1)) {
+    before.pop();
+    after.pop();
+  }
+  const path = written.slice(from.length);
+  const base = before.join("");
+  const isBeneath = path.startsWith(base) && /^([/?#]|$)/.test(path.slice(base.length));
+  return to + (isBeneath ? after.join("") + path.slice(base.length) : path);
 }
