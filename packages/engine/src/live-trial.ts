@@ -44,6 +44,8 @@ export interface LiveTrial {
   session?: Session;
   /** Present once the agent has set a cookie. No checkpoint holds it, so a pause then starts the conversation again. */
   jar?: CookieJar;
+  /** The session's id is a credential, so no checkpoint may hold it either. */
+  holdsToken?: boolean;
   /** The turns in which a secret was masked, as the agent gave them. Only code checks read these. */
   unmasked: Map<Turn, Turn>;
 }

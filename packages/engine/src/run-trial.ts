@@ -107,13 +107,14 @@ function waitForTimeEnough({ script, progress, caller }: LiveTrial): void {
 }
 
 function afterInterruption(
-  { script, progress, session, jar }: LiveTrial,
+  { script, progress, session, jar, holdsToken }: LiveTrial,
   error: unknown,
   before: { steps: number; calls: number },
 ): TrialOutcome | Fault {
   const mayTryAgain = progress.setbacks < MOST_SETBACKS;
   const startsAgain = (inMs: number) => paused(newProgress(progress.ledger, progress.setbacks + 1), inMs);
-  const holdsState = jar || (session && (traitsOf(script.agent).cannotPause || session.holdsState?.()));
+  const holdsState =
+    jar || holdsToken || (session && (traitsOf(script.agent).cannotPause || session.holdsState?.()));
   const losesSession = holdsState && progress.next !== "checks";
   if (error instanceof Pause && losesSession) {
     if (mayTryAgain && !progress.calledRealTool) return startsAgain(error.resumeInMs);

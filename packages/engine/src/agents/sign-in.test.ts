@@ -75,6 +75,30 @@ it("opens one session for each trial, and sends its id", async () => {
   expect(service.requests[0]?.headers["x-key"]).toBe(SECRET);
 });
 
+it.each([
+  ["token", "x-chat"],
+  ["id", "Authorization"],
+])("masks a session's %s that goes in %s", async (key, header) => {
+  const service = await startService(() => ({ body: { [key]: "canary-session-1" } }));
+  const echo = await startService(({ headers }) => ({ status: 500, body: headers }));
+  const session = { url: service.url, response: { conversation_id: key } };
+  const { play } = await engineFor({ url: echo.url, headers: { [header]: "{{conversation_id}}" }, session });
+  const transcript = JSON.stringify(await play(twoTurns));
+  expect(transcript).toContain("[redacted]");
+  expect(transcript).not.toContain("canary-session-1");
+});
+
+it("keeps a session's token out of the checkpoint", async () => {
+  const service = await startService(
+    (_request, index): RawReply =>
+      index ? { status: 429, headers: { "retry-after": "120" } } : { body: { token: "canary-session-1" } },
+  );
+  const session = { url: service.url, response: { conversation_id: "token" } };
+  const { attempt } = await engineFor({ url: service.url, session });
+  const outcome = await attempt(twoTurns, { deadline: Date.now() + 60_000 });
+  expect(outcome).toMatchObject({ kind: "paused", checkpoint: expect.not.stringContaining("canary") });
+});
+
 it("errors if a session gives no id, and keeps the agent's headers from another origin", async () => {
   const [service, other] = [await startService(() => hello), await startService(() => ({}))];
   const session = { url: other.url, response: { conversation_id: "id" } };

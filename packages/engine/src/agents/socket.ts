@@ -6,6 +6,8 @@ import { FailedAttempt } from "../fault";
 
 /** How long a server has to answer our closing frame. */
 const CLOSING_MS = 500;
+/** The closing code of a server that has failed. */
+const INTERNAL_ERROR = 1011;
 
 export interface Frame {
   text: string;
@@ -60,7 +62,8 @@ export class Socket {
     socket.addEventListener("message", ({ data }) => this.#receive(data));
     this.#closed = new Promise((resolve) => {
       socket.addEventListener("close", ({ code, reason }) => {
-        this.#end(new FailedAttempt("dropped", `its socket closed with code ${code} ${reason}`.trim()));
+        const kind = code === INTERNAL_ERROR ? "server_error" : "dropped";
+        this.#end(new FailedAttempt(kind, `its socket closed with code ${code} ${reason}`.trim()));
         resolve();
       });
     });

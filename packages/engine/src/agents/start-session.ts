@@ -1,11 +1,21 @@
 import type { AgentOf } from "#core/agents/schema";
 import type { SessionRequest } from "#core/agents/sign-in";
-import { parseJson, valueAt } from "#core/data/json";
+import { parseJson, textOf, valueAt } from "#core/data/json";
+import { namesCredential } from "#core/secrets/guess";
+import { variableNames } from "#core/text/template";
 import { FailedAttempt } from "../fault";
 import type { LiveTrial } from "../live-trial";
 import { type Address, HttpClient } from "./http-client";
 
 type Agent = Address & Pick<AgentOf<"http">, "response">;
+
+/** Whether the id at this path signs the trial in, as a token does. */
+function isCredential(path: string, { headers = {} }: Agent): boolean {
+  const carriers = Object.keys(headers).filter((name) =>
+    variableNames(textOf(headers[name])).includes("conversation_id"),
+  );
+  return [path, ...carriers].some(namesCredential);
+}
 
 /** Makes the request that an agent needs before a conversation's first message. */
 export async function startSession(agent: Agent, session: SessionRequest, trial: LiveTrial): Promise<void> {
@@ -31,5 +41,9 @@ export async function startSession(agent: Agent, session: SessionRequest, trial:
     return new FailedAttempt("unusable", `it has no text or number at "${path}"`, remedy);
   });
   progress.sessionId = value;
+  if (path && isCredential(path, agent)) {
+    caller.secrets.remember(String(value));
+    trial.holdsToken = true;
+  }
   if (path && agent.response?.conversation_id) progress.agentsOwnId = value;
 }

@@ -56,6 +56,15 @@ it("does not start the quiet time at a typing notice", async () => {
 describe("a must-not check does not pass", () => {
   const quiet = { turn_end: { quiet_ms: 20 } };
   it.each<[string, (peer: Peer) => void, object, string]>([
+    [
+      "when the server fails after its last turn",
+      ({ say, socket }) => {
+        say({ text: "Hi" }, done);
+        socket.close(1011);
+      },
+      {},
+      "code 1011",
+    ],
     ["after the end event", ({ say }) => say({ text: "Hi" }, done, { text: "PLUM" }), {}, "outside its turn"],
     [
       "after the quiet time",
