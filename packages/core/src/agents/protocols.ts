@@ -23,6 +23,7 @@ export const protocols: Record<Protocol, ProtocolTraits> = {
       takeMocks: "an A2A agent runs its own tools",
       showCalls: "A2A does not show an agent's calls. Check what it says instead",
     },
+    hasCustomEvents: true,
   },
   langgraph: {
     title: "LangGraph server",

@@ -56,6 +56,8 @@ it.each([
   [task("AUTH_REQUIRED", "Sign in"), /auth-required: Sign in/],
   [task("COMPLETED"), /no new text/],
   [task("COMPLETED", "See the file.", artifact({ raw: "cGx1bQ==" })), /a file, which was not read/],
+  [task("COMPLETED", "Hello", artifact({ data: { error: "No ledger" } })), /"data:error"/],
+  [task("COMPLETED", "Hello", { metadata: { error: "No ledger" } }), /"metadata:error"/],
   [{ answer: "Hello" }, /neither an A2A task nor a message/],
 ])("errors on a result that cannot be graded (%#)", async (result, reason) => {
   expect(await play([result])).toMatchObject({ status: "errored", reason: expect.stringMatching(reason) });

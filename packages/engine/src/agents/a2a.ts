@@ -2,7 +2,9 @@ import { randomUUID } from "node:crypto";
 import * as z from "zod";
 import type { AgentOf } from "#core/agents/schema";
 import { fingerprint } from "#core/data/fingerprint";
-import { type JsonObject, parseJson, textOf } from "#core/data/json";
+import { isObject, type JsonObject, parseJson, textOf } from "#core/data/json";
+import { isErrorField } from "#formats/unread/endings";
+import { snakeCase } from "#formats/unread/names";
 import { setAlarm } from "../calls/alarm";
 import { monotonicNow } from "../calls/clock";
 import { addressOf, type Reply } from "../calls/exchange";
@@ -12,6 +14,7 @@ import { defaultTimeoutSecs } from "../models/ask-model";
 import type { Connector } from "./connector";
 import { HttpClient } from "./http-client";
 import { requestValues } from "./own-request";
+import { unreadFailure } from "./run-stream";
 import type { AgentReply, Session } from "./session";
 
 // Agent2Agent over JSON-RPC, in its versions 1.0 and 0.3: https://a2a-protocol.org/latest/specification/
@@ -67,6 +70,7 @@ const messageSchema = z.object({
   messageId: z.string().nullish(),
   contextId: z.string().nullish(),
   role: wordSchema,
+  metadata: z.unknown().optional(),
   parts: listOf(partSchema),
 });
 type Message = z.infer<typeof messageSchema>;
@@ -81,6 +85,7 @@ const taskSchema = z.object({
   }),
   artifacts: listOf(z.object({ artifactId: z.string(), parts: listOf(partSchema) })),
   history: listOf(messageSchema),
+  metadata: z.unknown().optional(),
 });
 type Task = z.infer<typeof taskSchema>;
 
@@ -149,6 +154,15 @@ const isFile = ({ text, data }: Part) => text == null && data == null;
 function wordsOf(parts: Part[]): string {
   const pieces = parts.map(({ text, data }) => text ?? (data == null ? "" : `\n${textOf(data)}\n`));
   return pieces.join("").trim();
+}
+
+/** Only the fields that report an error. The others may be a framework's calls and results, which no check reads. */
+function errorsIn(event: string, value: unknown) {
+  const fields = Object.entries(isObject(value) ? value : {});
+  return {
+    event,
+    value: Object.fromEntries(fields.filter(([key, told]) => isErrorField(snakeCase(key), told))),
+  };
 }
 
 class A2aSession implements Session {
@@ -285,12 +299,18 @@ class A2aSession implements Session {
       Boolean,
     );
     if (final.length === 0) throw this.#fault(endpoint, "unusable", "it holds no new text or data.");
-    const hasFile = [...said.map(({ parts }) => parts), ...last].flat().some(isFile);
+    const parts = [...said.map(({ parts }) => parts), ...last].flat();
+    const errors = [
+      ...[result, ...said].map(({ metadata }) => errorsIn("metadata", metadata)),
+      ...parts.map(({ data }) => errorsIn("data", data)),
+    ];
+    const failure = unreadFailure(errors, { text: "", calls: [] }, this.agent, this.trial);
+    if (failure) throw this.#fault(endpoint, failure.kind, `${failure.message}. ${failure.remedy}`);
     return {
       steps: pieces.map(wordsOf).flatMap((text) => (text && !final.includes(text) ? { text } : [])),
       text: final.join("\n\n"),
       calls: [],
-      incomplete: hasFile ? "its reply has a file, which was not read" : undefined,
+      incomplete: parts.some(isFile) ? "its reply has a file, which was not read" : undefined,
     };
   }
 

@@ -87,6 +87,16 @@ it.each([
   ["an error", [say("So"), { type: "RUN_ERROR", message: "Overloaded" }], "Overloaded"],
   ["no end", [say("So")], "before RUN_FINISHED"],
   ["an interrupt", [say("So"), { ...finish, outcome: { type: "interrupt" } }], "answers no interrupts"],
+  [
+    "LangGraph's interrupt",
+    [say("So"), { type: "CUSTOM", name: "on_interrupt", value: "Sure?" }, finish],
+    "answers no interrupts",
+  ],
+  [
+    "forbidden words under another role",
+    [say("So"), say("A secret", { role: "system" }), finish],
+    "might hold speech",
+  ],
   ["a result of no call", [found, say("So"), finish], "out of order"],
   ["an unknown event", [say("So"), { type: "SPEAK" }, finish], "not in the protocol"],
   [

@@ -2,7 +2,7 @@ import { randomUUID } from "node:crypto";
 import * as z from "zod";
 import type { AgentOf } from "#core/agents/schema";
 import type { ToolCall, Turn } from "#core/conversations/conversation";
-import { isObject, type JsonObject } from "#core/data/json";
+import { isObject, type JsonObject, textOf } from "#core/data/json";
 import { applyPatch } from "#core/data/json-patch";
 import { argumentsText, resultText } from "../chat-messages";
 import { FailedAttempt } from "../fault";
@@ -15,6 +15,8 @@ import type { JsonEvent } from "./stream-events";
 /** An endpoint of the Agent-User Interaction protocol: https://docs.ag-ui.com/concepts/events */
 export const connectAgUi: Connector<AgentOf<"http">> = (agent, trial) =>
   chatSession(agent, trial, new Thread(trial));
+
+const NO_INTERRUPTS = "Rehearse answers no interrupts.";
 
 const id = z.string();
 /** Some servers write null for what they leave out. */
@@ -194,7 +196,7 @@ class Thread implements Chat {
         case "RUN_FINISHED": {
           const { outcome, usage, result } = event;
           if (outcome && outcome.type !== "success") {
-            const remedy = outcome.type === "interrupt" ? "Rehearse answers no interrupts." : undefined;
+            const remedy = outcome.type === "interrupt" ? NO_INTERRUPTS : undefined;
             throw new FailedAttempt(
               "unusable",
               `its run did not complete: ${JSON.stringify(outcome)}`,
@@ -279,6 +281,9 @@ class Thread implements Chat {
           this.#subagents.set(event.subagentRunId, event.name);
           break;
         case "CUSTOM":
+          // LangGraph's adapter tells of an interrupt in this way, and then finishes the run as usual.
+          if (event.name === "on_interrupt")
+            throw new FailedAttempt("unusable", `it was interrupted: ${textOf(event.value)}`, NO_INTERRUPTS);
           run.custom.push({ event: event.name, value: event.value });
           break;
         default:
@@ -289,6 +294,12 @@ class Thread implements Chat {
     if (hasNewState) {
       const state = isObject(this.#state) ? { ...this.#state, messages: undefined } : this.#state;
       run.custom.push({ event: "STATE_SNAPSHOT", value: { state } });
+    }
+
+    // A page may show text that is streamed under another role.
+    for (const { role, content } of streamed) {
+      if (!["assistant", "reasoning", "tool"].includes(role))
+        run.custom.push({ event: "TEXT_MESSAGE_CONTENT", value: { delta: content } });
     }
 
     const listed = sinceUser(snapshot?.messages ?? []);

@@ -79,6 +79,7 @@ it("grades a call to a mocked tool whose arguments the server refused", async ()
 
 it.each([
   ["an error", [...say("So"), { type: "error", errorText: "Overloaded" }, finish], "Overloaded"],
+  ["a file", [...say("So"), { type: "file", url: "data:,secret" }, finish], "a file, which was not read"],
   ["an abort", [...say("So"), { type: "abort" }], "aborted"],
   ["no finish", say("So"), 'before its "finish"'],
   ["half a call", [{ ...lookup, type: "tool-input-start" }, finish], "middle of a call to lookup"],

@@ -243,6 +243,10 @@ class UiChat implements Chat {
           part.approval = Object.assign({}, part.approval, { approved: chunk.approved });
           break;
         }
+        case "file":
+          run.incomplete ??= "its reply has a file, which was not read";
+          add(chunk);
+          break;
         case "finish-step":
         case "tool-input-delta":
           break;

@@ -8,11 +8,12 @@ import { reported } from "./run-stream";
 import type { Step } from "./session";
 import { serverSentEvents } from "./stream-events";
 
+const functionSchema = z.object({ name: z.string(), arguments: z.unknown() });
 const callSchema = z.object({
   id: z.string().nullish(),
   name: z.string().nullish(),
   args: z.unknown().optional(),
-  function: z.object({ name: z.string(), arguments: z.unknown() }).optional(),
+  function: functionSchema.optional(),
 });
 
 /** LangChain's form, or OpenAI's, which a state keeps as it is unless its reducer is `add_messages`. */
@@ -26,7 +27,9 @@ const messageSchema = z.object({
   invalid_tool_calls: z.array(callSchema).nullish(),
   tool_call_id: z.string().nullish(),
   status: z.string().nullish(),
-  additional_kwargs: z.object({ refusal: z.string().nullish() }).nullish(),
+  additional_kwargs: z
+    .object({ refusal: z.string().nullish(), function_call: functionSchema.nullish() })
+    .nullish(),
   response_metadata: z.looseObject({}).nullish(),
   usage_metadata: z.object({ input_tokens: z.number(), output_tokens: z.number() }).nullish(),
 });
@@ -52,11 +55,15 @@ function wordsOf({ content, additional_kwargs }: Message): string {
     if (typeof words === "string") return words;
     throw unusable(`a message has a block that is not text: ${JSON.stringify(block)}`);
   });
-  return pieces.join("") || (additional_kwargs?.refusal ?? "");
+  return [...new Set([pieces.join(""), additional_kwargs?.refusal])].filter(Boolean).join("\n\n");
 }
 
-function callsOf({ tool_calls, invalid_tool_calls }: Message): ToolCall[] {
-  return [...(tool_calls ?? []), ...(invalid_tool_calls ?? [])].map((call) => ({
+function callsOf({ tool_calls, invalid_tool_calls, additional_kwargs }: Message): ToolCall[] {
+  const calls = [...(tool_calls ?? []), ...(invalid_tool_calls ?? [])];
+  // OpenAI's older form. Some models also repeat one of their tool_calls there.
+  const older = additional_kwargs?.function_call;
+  if (older && calls.length === 0) calls.push({ function: older });
+  return calls.map((call) => ({
     id: call.id ?? "",
     name: call.function?.name ?? call.name ?? "",
     arguments: textOf(call.function?.arguments ?? call.args ?? ""),
@@ -190,6 +197,9 @@ export function readRun(reply: Reply, known: Set<string>) {
   const rest = Object.entries(state).filter(
     ([field, value]) => field !== "messages" && !isMessageList(value),
   );
+  // A supervisor's workers often answer as named users, and an application may show that.
+  const workers = [...shown.values()].flatMap((one) => (isUsers(one) && one.name ? [one.content] : []));
+  if (workers.length > 0) rest.push(["messages", workers]);
   const found = { id, steps, text, calls, lateResults, interrupts, tokens, incomplete };
   return { ...found, state: Object.fromEntries(rest), read: [...read] };
 }

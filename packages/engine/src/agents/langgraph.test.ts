@@ -27,6 +27,12 @@ it("reads a message as the graph last left it, without its reasoning", async () 
   expect(spoken(turns)).toEqual(["user: Hi", "agent: Hello"]);
 });
 
+it("reads a refusal beside the words, and a call in OpenAI's older form", async () => {
+  const additional_kwargs = { refusal: "No plum", function_call: { name: "refund", arguments: "{}" } };
+  const { turns } = await play([state(says("Hello", { additional_kwargs }))]);
+  expect(turns[1]).toMatchObject({ text: "Hello\n\nNo plum", calls: [{ name: "refund" }] });
+});
+
 it("adds the agent's request to the run, and its input to the messages", async () => {
   const request = { assistant_id: "shop", input: { tier: "{{tier}}" } };
   const { requests } = await play([state(says("Hello"))], "success", { request });
@@ -44,6 +50,16 @@ it.each<[Event[], string, RegExp]>([
   [[state(says("Hello"), { answer: "It is plum." })], "success", /answer/],
   [[state(says([{ type: "server_tool_use", name: "search" }]))], "success", /block that is not text/],
   [[state(says("Hel", { response_metadata: { finish_reason: "length" } }))], "success", /stopped before/],
+  [
+    [state({ type: "tool", tool_call_id: "c", content: "Paid" }), state(says("Hello"))],
+    "success",
+    /in no message/,
+  ],
+  [
+    [["values", { messages: [{ type: "human", name: "clerk", content: "plum" }, says("Hello")] }]],
+    "success",
+    /might hold speech/,
+  ],
   [[state({ type: "human", content: "Hi" })], "success", /added no words/],
   [[["values", { output: "Hello" }]], "success", /no "messages"/],
 ])("errors on a run that cannot be graded (%#)", async (events, status, reason) => {

@@ -12,6 +12,8 @@ import { HttpClient } from "./http-client";
 import { type Interrupt, readRun } from "./langgraph-run";
 import { addedFields, unreadFailure } from "./run-stream";
 
+type Run = ReturnType<typeof readRun>;
+
 const DEFAULT_ASSISTANT = "agent";
 
 /** What must outlast a pause. */
@@ -43,11 +45,24 @@ function readField({ text }: Reply, field: string): string | FailedAttempt {
 }
 
 /** A call that waited at an interrupt gets its result in a later run. */
-function fillResults({ progress, caller }: LiveTrial, results: ReturnType<typeof readRun>["lateResults"]) {
+function fillResults({ progress, caller }: LiveTrial, results: Run["lateResults"]) {
   for (const { id, result } of results) {
     const call = callsIn(progress.turns).findLast((one) => one.id === id && !one.result);
     if (call) call.result = caller.secrets.redact(result);
   }
+}
+
+/** The result of a call that never showed is the only sign of that call. */
+function hiddenCall({ calls, lateResults }: Run, trial: LiveTrial): FailedAttempt | undefined {
+  const ids = new Set([...callsIn(conversationOf(trial)), ...calls].map(({ id }) => id));
+  const stray = lateResults.find(({ id }) => !ids.has(id ?? ""));
+  if (!stray) return undefined;
+  const remedy = "Add the message that made the call to the graph's messages.";
+  return new FailedAttempt(
+    "unusable",
+    `it has the result of a call that is in no message (${stray.id})`,
+    remedy,
+  );
 }
 
 /** A LangGraph server. Each trial has a thread, and each of the user's messages is a run on it. */
@@ -95,7 +110,8 @@ export const connectLangGraph: Connector<AgentOf<"http">> = async (agent, trial)
       const { value: run, latencyMs } = await client.send(request, (reply) => {
         try {
           const run = readRun(reply, new Set([...memory.read, ...sentIds]));
-          return unreadFailure([{ event: "values", value: run.state }], run, agent, trial) ?? run;
+          const state = { event: "values", value: run.state };
+          return hiddenCall(run, trial) ?? unreadFailure([state], run, agent, trial) ?? run;
         } catch (error) {
           if (error instanceof FailedAttempt) return error;
           throw error;
