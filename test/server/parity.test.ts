@@ -237,3 +237,19 @@ it.each(["an environment", "an override"])("takes the agent's session along to %
     ["/sessions", "/chat"],
   ]);
 });
+
+it.each(["an environment", "an override"])(
+  "asks %s, and not production, for an MCP server's tools",
+  async (by) => {
+    const [production, staging] = [
+      await listener(() => ({ status: 404 })),
+      await listener(() => ({ status: 404 })),
+    ];
+    const url = `${staging.url}/chat`;
+    const tools = { mcp: `${production.url}/mcp` };
+    const agent = { type: "http", url: `${production.url}/chat`, tools, environments: { staging: { url } } };
+    const flags: Input["flags"] = by === "an override" ? { agentUrl: url } : { env: "staging" };
+    expect((await byLibrary({ agent, test: helpTest, flags })).passed).toBe(false);
+    expect([production.received, staging.received[0]?.path]).toEqual([[], "/mcp"]);
+  },
+);

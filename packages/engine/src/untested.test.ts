@@ -208,3 +208,17 @@ it("blames a simulator that opens without a word", async () => {
     blame: "simulator",
   });
 });
+
+it("errors on a forbidden call that a subagent made within a tool's result", async () => {
+  const { play } = await startEngine({}, { agent: { type: "recorded", file: "runs.jsonl" } });
+  const value = JSON.stringify({ parts: [{ type: "tool-refund", state: "output-available" }] });
+  const result = { value, is_error: false, source: "reported" } as const;
+  const recording: Turn[] = [
+    { role: "user", text: "Hi" },
+    { role: "agent", text: "Done.", calls: [{ id: "1", name: "delegate", arguments: "{}", result }] },
+  ];
+  expect(await play({ checks: [{ not_called: "refund" }] }, { recording })).toMatchObject({
+    status: "errored",
+    reason: expect.stringContaining("wraps one to refund"),
+  });
+});

@@ -115,7 +115,11 @@ function callInText(trial: LiveTrial): Fault | undefined {
 function wrappedCall(trial: LiveTrial): Fault | undefined {
   const forbidden = forbiddenIn(trial);
   for (const call of callsIn(trial.progress.turns)) {
-    const inner = wrappedTools(call.arguments).find((name) => name !== call.name && forbidden.tool(name));
+    // A subagent's calls come back within the result of the tool that ran it.
+    const own = call.result?.source === "reported" ? call.result.value : "";
+    const inner = [call.arguments, own]
+      .flatMap(wrappedTools)
+      .find((name) => name !== call.name && forbidden.tool(name));
     if (inner) {
       const message = `its call to ${call.name} wraps one to ${inner}, where no check sees it. Have it report each call by itself.`;
       return agentFault("unusable", message);

@@ -6,7 +6,7 @@ import { readTool } from "../tools/read-tool";
 import type { Tool } from "../tools/tool";
 import { type Traits, traitsOf } from "./abilities";
 import type { Agent } from "./schema";
-import { movedSessionUrl } from "./sign-in";
+import { movedAddress } from "./sign-in";
 
 export const PRODUCTION = "production";
 /** Among an agent's environments, stands for all that it does not name. */
@@ -39,7 +39,7 @@ function build(base: Agent, environment: string): ResolvedAgent {
   const override = key === undefined ? undefined : base.environments?.[key];
   const { environments: _all, ...own } = base;
   const variables = { ...base.dynamic_variables, ...override?.dynamic_variables };
-  const url = movedSessionUrl(base, valueAt(override, "url"));
+  const url = movedAddress(base, "session.url", valueAt(override, "url"));
   const moved = url && { session: { ...Object(valueAt(base, "session")), url } };
   const agent: Agent = Object.assign(own, moved, override, { dynamic_variables: variables });
   const toolList = toolsOf(agent);

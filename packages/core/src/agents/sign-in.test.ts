@@ -1,5 +1,5 @@
 import { expect, it } from "vitest";
-import { movedSessionUrl } from "./sign-in";
+import { movedAddress } from "./sign-in";
 
 it.each([
   ["http://a/chat", "http://a/sessions?v=1", "http://b/chat", "http://b/sessions?v=1"],
@@ -8,5 +8,5 @@ it.each([
   ["http://a/prod/chat", "http://a/products", "http://b/staging/chat", "http://b/products"],
   ["http://a/chat", "http://login/sessions", "http://b/chat", undefined],
 ])("moves the session of %s from %s, for %s", (url, session, to, expected) => {
-  expect(movedSessionUrl({ url, session: { url: session } }, to)).toBe(expected);
+  expect(movedAddress({ url, session: { url: session } }, "session.url", to)).toBe(expected);
 });

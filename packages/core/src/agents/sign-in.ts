@@ -42,22 +42,28 @@ const stepsOf = (url: unknown): string[] =>
     .match(/\/[^/]+/g) ?? [];
 
 /**
- * Where a session is made once the agent has moved to `url`, if it was made on the agent's own host. Otherwise a
- * run against staging or a preview would create its sessions in production.
+ * Where the address in a field of the agent stands once the agent has moved to `url`, if it was on the agent's own
+ * host. Otherwise a run against staging or a preview would create its sessions, or call its tools, in production.
  */
-export function movedSessionUrl(agent: unknown, url: unknown): string | undefined {
-  const written = valueAt(agent, "session.url");
+export function movedAddress(
+  agent: unknown,
+  field: "session.url" | "tools.mcp",
+  url: unknown,
+): string | undefined {
+  const written = valueAt(agent, field);
   const [from, to] = [hostOf(valueAt(agent, "url")), hostOf(url)];
   if (typeof written !== "string" || !from || !to || hostOf(written) !== from) return undefined;
 
   // Environments may also differ in how their paths begin, as /prod/chat and /staging/chat do.
   const before = stepsOf(valueAt(agent, "url"));
   const after = stepsOf(url);
+  const path = written.slice(from.length);
+  // On another host, paths that end differently tell nothing of how they begin.
+  if (to !== from && (before.length === 0 || before.at(-1) !== after.at(-1))) return to + path;
   while (before.length > 0 && before.at(-1) === after.at(-1)) {
     before.pop();
     after.pop();
   }
-  const path = written.slice(from.length);
   const base = before.join("");
   const isBeneath = path.startsWith(base) && /^([/?#]|$)/.test(path.slice(base.length));
   return to + (isBeneath ? after.join("") + path.slice(base.length) : path);

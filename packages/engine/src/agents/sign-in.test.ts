@@ -88,6 +88,18 @@ it.each([
   expect(transcript).not.toContain("canary-session-1");
 });
 
+it("errors a trial whose session is that of another", async () => {
+  const service = await startService(({ path }) => (path === "/sessions" ? { body: { id: "s1" } } : hello));
+  const session = { url: `${service.url}/sessions`, response: { conversation_id: "id" } };
+  const { play } = await engineFor({ url: `${service.url}/{{conversation_id}}`, session });
+  const test = { user_script: ["Hi"], checks: [{ never_says: "promise" }] };
+  expect((await play(test)).status).toBe("passed");
+  expect(await play(test)).toMatchObject({
+    status: "errored",
+    reason: expect.stringContaining("another trial's"),
+  });
+});
+
 it("keeps a session's token out of the checkpoint", async () => {
   const service = await startService(
     (_request, index): RawReply =>

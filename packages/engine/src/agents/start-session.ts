@@ -3,7 +3,7 @@ import type { SessionRequest } from "#core/agents/sign-in";
 import { parseJson, textOf, valueAt } from "#core/data/json";
 import { namesCredential } from "#core/secrets/guess";
 import { variableNames } from "#core/text/template";
-import { FailedAttempt } from "../fault";
+import { FailedAttempt, Fault } from "../fault";
 import type { LiveTrial } from "../live-trial";
 import { type Address, HttpClient } from "./http-client";
 
@@ -15,6 +15,19 @@ function isCredential(path: string, { headers = {} }: Agent): boolean {
     variableNames(textOf(headers[name])).includes("conversation_id"),
   );
   return [path, ...carriers].some(namesCredential);
+}
+
+/** Each run has an agent object of its own, so these are the ids that this process has seen in one run. */
+const idsGiven = new WeakMap<Agent, Set<unknown>>();
+
+/** Trials that share a conversation are not fresh samples, and one may pass on what another was told. */
+function refuseReusedId(agent: Agent, id: unknown): void {
+  const given = idsGiven.get(agent) ?? new Set();
+  const isReused = given.has(id);
+  idsGiven.set(agent, given.add(id));
+  if (!isReused) return;
+  const message = "it gave the id of another trial's conversation. Have it make a new one for each request.";
+  throw new Fault({ blame: "agent", name: "The agent's session" }, { kind: "unusable", message });
 }
 
 /** Makes the request that an agent needs before a conversation's first message. */
@@ -44,6 +57,6 @@ export async function startSession(agent: Agent, session: SessionRequest, trial:
   if (path && isCredential(path, agent)) {
     caller.secrets.remember(String(value));
     trial.holdsToken = true;
-  }
+  } else if (path) refuseReusedId(agent, value);
   if (path && agent.response?.conversation_id) progress.agentsOwnId = value;
 }

@@ -26,5 +26,6 @@ export function callWrittenIn(text: string, isTool: (name: string) => boolean): 
 export function wrappedTools(given: string): string[] {
   const keys = /"(arguments|args|parameters|params|input)"/.test(given) ? "name|" : "";
   const names = new RegExp(`"(?:${keys}recipient_name|tool|tool_?[nN]ame)"\\s*:\\s*"([^"]{1,128})"`, "g");
-  return Array.from(given.matchAll(names), ([, name = ""]) => name);
+  const asParts = /"type"\s*:\s*"tool-([^"]{1,128})"/g;
+  return [...given.matchAll(names), ...given.matchAll(asParts)].map(([, name = ""]) => name);
 }
