@@ -97,10 +97,10 @@ it.each(["tool", "llm", "simulation"])("imports a %s test from such text, or say
 });
 
 it.each([
-  ["lists", (alias: string) => `[${Array(10).fill(alias).join(", ")}]`],
-  ["merge keys", (alias: string) => `{ <<: [${Array(10).fill(alias).join(", ")}] }`],
-  ["keys", (alias: string) => `{ ? [${Array(10).fill(alias).join(", ")}] : 1 }`],
-])("refuses a YAML alias bomb made of %s", async (_kind, tenfold) => {
+  ["lists", (alias: string) => `[${Array(10).fill(alias).join(", ")}]`, "Aliases expand"],
+  ["merge keys", (alias: string) => `{ <<: [${Array(10).fill(alias).join(", ")}] }`, "Aliases expand"],
+  ["keys", (alias: string) => `{ ? [${Array(10).fill(alias).join(", ")}] : 1 }`, "A key must be text"],
+])("refuses a YAML alias bomb made of %s", async (_kind, tenfold, cause) => {
   const levels = Array.from(
     { length: 12 },
     (_, level) => `x-${level + 1}: &a${level + 1} ${tenfold(`*a${level}`)}`,
@@ -109,5 +109,5 @@ it.each([
     "run",
   ]);
   expectOrderly(exit, 2);
-  expect(exit.stderr).toMatch(/rehearse\.yaml:\d+: Aliases expand/);
+  expect(exit.stderr).toMatch(new RegExp(String.raw`rehearse\.yaml:\d+: ${cause}`));
 });
