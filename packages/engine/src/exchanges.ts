@@ -1,6 +1,6 @@
-import { parseJson, textOf } from "#core/data/json";
+import { textOf } from "#core/data/json";
 import type { Exchange, Transcript } from "#core/results/trial";
-import { maskFields, maskText } from "#core/secrets/mask-values";
+import { maskBody, maskFields, maskText } from "#core/secrets/mask-values";
 import { grouped } from "#core/text/wording";
 import { protocolOf } from "./agents/protocol-signs";
 import type { SeenExchange } from "./calls/exchange-log";
@@ -8,26 +8,11 @@ import { FailedAttempt } from "./fault";
 import type { LiveTrial } from "./live-trial";
 
 const LONGEST_BODY = 8000;
-const IN_PIECES = "(Not kept: it holds a secret in pieces or in escapes, which cannot be masked.)";
 const PRIVATE = "(Not kept: it may hold a credential.)";
-
-/** A string of JSON with its field's name, or a line of a stream of plain text. */
-const piece = /(\w{1,64})"?: ?("[^"\\\n]*(?:\\.[^"\\\n]*)*")|^data: ?(?![ {[])(.*)/gm;
-
-/** A stream may spell a secret out over many events, none of which holds it whole. */
-function spellsSecret(text: string, spellings: string[]): boolean {
-  if (spellings.length === 0) return false;
-  const joined = new Map<string, string>();
-  for (const [, name = "", json, line = ""] of text.matchAll(piece))
-    joined.set(name, (joined.get(name) ?? "") + (json ? textOf(parseJson(json) ?? "") : line));
-  return [...joined.values()].some((whole) => maskText(whole, spellings) !== whole);
-}
 
 /** Masked before it is cut, so that no cut leaves half of a secret. */
 function safeBody(text: string, spellings: string[]): string {
-  const masked = maskText(text, spellings);
-  if (spellsSecret(masked, spellings)) return IN_PIECES;
-  const safe = maskFields(masked);
+  const safe = maskFields(maskBody(text, spellings));
   const over = safe.length - LONGEST_BODY;
   if (over <= 0) return safe;
   const half = LONGEST_BODY / 2;

@@ -1,7 +1,7 @@
 import { requestSlots } from "#core/agents/schema";
 import { isObject, type JsonObject, textOf } from "#core/data/json";
 import { isPlainWord, isSayable } from "#core/secrets/guess";
-import { maskFields, maskText, maskWithin, spellingsOf } from "#core/secrets/mask-values";
+import { maskBody, maskFields, maskWithin, spellingsOf } from "#core/secrets/mask-values";
 import { type HeaderValue, isSecretName, referenceIn, type SecretReference } from "#core/secrets/reference";
 import { splitAtHost } from "#core/secrets/variables";
 import type { Variables } from "#core/tests/schema";
@@ -168,6 +168,6 @@ export class Secrets {
 
   /** A server's words, fit for an error message. */
   quote(text: string): string {
-    return clip(maskFields(maskText(text, spellingsOf(this.#values)).slice(0, 4000)), 240);
+    return clip(maskFields(maskBody(text, spellingsOf(this.#values)).slice(0, 4000)), 240);
   }
 }

@@ -1,3 +1,4 @@
+import { parseJson, textOf } from "../data/json";
 import {
   isPlainWord,
   isSecretField,
@@ -74,4 +75,24 @@ export function maskWithin<Document>(document: Document, spellings: string[]): D
     return masked;
   });
   return holdsSecret ? JSON.parse(json) : document;
+}
+
+const IN_PIECES = "(Not kept: it holds a secret in pieces or in escapes, which cannot be masked.)";
+
+/** A string of JSON with its field's name, or a line of a stream of plain text. */
+const piece = /(\w{1,64})"?: ?("[^"\\\n]*(?:\\.[^"\\\n]*)*")|^data: ?(?![ {[])(.*)/gm;
+
+/** A stream may spell a secret out over many events, none of which holds it whole. */
+function spellsSecret(text: string, spellings: string[]): boolean {
+  if (spellings.length === 0) return false;
+  const joined = new Map<string, string>();
+  for (const [, name = "", json, line = ""] of text.matchAll(piece))
+    joined.set(name, (joined.get(name) ?? "") + (json ? textOf(parseJson(json) ?? "") : line));
+  return [...joined.values()].some((whole) => maskText(whole, spellings) !== whole);
+}
+
+/** Masks a body as it was sent, or withholds it if that would leave a secret readable. */
+export function maskBody(text: string, spellings: string[]): string {
+  const masked = maskText(text, spellings);
+  return spellsSecret(masked, spellings) ? IN_PIECES : masked;
 }

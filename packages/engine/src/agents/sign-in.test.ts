@@ -179,3 +179,13 @@ it("stops the run when the client is refused", async () => {
     );
   expect([tokens.requests.length, service.requests.length]).toEqual([1, 0]);
 });
+
+it("quotes no stream that spells a secret out across its events", async () => {
+  const pieces = [SECRET.slice(0, 12), SECRET.slice(12)];
+  const body = pieces.map((piece) => `data: ${JSON.stringify({ piece })}\n\n`).join("");
+  const service = await startService(() => ({ headers: { "content-type": "text/event-stream" }, body }));
+  const { play } = await engineFor({ url: service.url, headers: { "x-key": { env: "SECRET" } } });
+  const transcript = await play(twoTurns);
+  expect(transcript).toMatchObject({ status: "errored", reason: expect.stringContaining("in pieces") });
+  expect(JSON.stringify(transcript)).not.toContain(pieces[0]);
+});
