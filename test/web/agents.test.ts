@@ -159,7 +159,10 @@ test("an agent at a URL gets its token from a secret, which the browser does not
 
 test("a WebSocket agent with OAuth and a session is set up in the form, and runs", async () => {
   const { server } = await serveWithModel();
-  const service = await startStandInServer(() => ({ body: { access_token: "dummy-token", id: "s1" } }));
+  let sessions = 0;
+  const service = await startStandInServer(({ path }) => ({
+    body: path === "/token" ? { access_token: "dummy-token" } : { id: `s${++sessions}` },
+  }));
   onTestFinished(service.close);
   const agent = await startSocketAgent({ answer: ({ say }) => say({ message: "Glad to help." }, "done") });
   await addTest(server, helpful("Greets"));
@@ -183,8 +186,7 @@ test("a WebSocket agent with OAuth and a session is set up in the form, and runs
   await save(page, "Create agent");
   await button(page, "Run all tests 5×").click();
   await see(page.getByRole("region", { name: "Verdict" }), /5 passed/);
-  expect(agent.handshakes[0]).toMatchObject({
-    url: "/ws/s1",
+  expect(agent.handshakes.find(({ url }) => url === "/ws/s1")).toMatchObject({
     headers: { authorization: "Bearer dummy-token" },
   });
 });
